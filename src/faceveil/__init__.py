@@ -1,0 +1,47 @@
+"""Hide faces in photos so that they cannot be brought back."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from faceveil.core.errors import FaceveilError, ModelError, PictureError, UsageError
+from faceveil.core.face import Box, Face
+from faceveil.core.report import FaceReport, FileReport, Report
+from faceveil.core.settings import Job, Settings
+
+if TYPE_CHECKING:
+    from faceveil.api.hiding import Hider, Result, hide, hide_files
+    from faceveil.api.reading import Comparison, detect, detect_files, mean_face, new_key, verify
+
+__version__ = "0.1.0"
+__all__ = [
+    "Box",
+    "Comparison",
+    "Face",
+    "FaceReport",
+    "FaceveilError",
+    "FileReport",
+    "Hider",
+    "Job",
+    "ModelError",
+    "PictureError",
+    "Report",
+    "Result",
+    "Settings",
+    "UsageError",
+    "detect",
+    "detect_files",
+    "hide",
+    "hide_files",
+    "mean_face",
+    "new_key",
+    "verify",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Imports the API on first use, so that `faceveil --help` need not wait for OpenCV."""
+    if name in __all__:
+        for module in ("hiding", "reading"):
+            if found := getattr(import_module(f"faceveil.api.{module}"), name, None):
+                return found
+    raise AttributeError(f"module 'faceveil' has no attribute {name!r}")

@@ -1,0 +1,1 @@
+"""Turns settings into objects, and offers them as the Python interface."""

@@ -1,0 +1,163 @@
+"""Hiding faces from Python."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+from faceveil.api.parts import Parts
+from faceveil.core.arrays import Pixels
+from faceveil.core.errors import UsageError
+from faceveil.core.face import Box, Face
+from faceveil.core.report import FaceReport, Report
+from faceveil.core.settings import Job, Settings
+from faceveil.media.formats import format_for
+from faceveil.media.picture import to_8_bits
+from faceveil.media.pillow_frames import image_from_frame
+from faceveil.media.read import Source, read_picture
+from faceveil.media.write import encode_picture
+from faceveil.pipeline.batch import Batch
+from faceveil.pipeline.face_lists.boxes import checked_box
+from faceveil.pipeline.finding import Listed
+from faceveil.pipeline.photo import Outcome
+from faceveil.pipeline.plan import require_writable, write_output
+from faceveil.pipeline.workers import Progress
+
+PathName = str | os.PathLike[str]
+Faces = Sequence[Face | Sequence[float]]
+
+
+def as_paths(inputs: PathName | Iterable[PathName]) -> list[Path]:
+    return [Path(inputs)] if isinstance(inputs, str | os.PathLike) else list(map(Path, inputs))
+
+
+@dataclass(frozen=True)
+class Result:
+    """One hidden picture."""
+
+    faces: tuple[FaceReport, ...]
+    key: Path | None  # The key file that reads it, for keyed frem.
+    _outcome: Outcome = field(repr=False)
+    _inputs: list[Path] = field(repr=False)
+
+    @property
+    def pixels(self) -> Pixels:
+        """The first frame, upright, with the source's channels and depth. Grey has two axes."""
+        samples = self._outcome.picture.frames[0].samples
+        return (samples[..., 0] if samples.shape[2] == 1 else samples).copy()
+
+    @property
+    def image(self) -> Image.Image:
+        """The first frame, upright. Pillow holds 16-bit colour as 8 bits."""
+        frame = self._outcome.picture.frames[0]
+        samples = frame.samples if frame.stored.shape[2] == 1 else to_8_bits(frame.samples)
+        return image_from_frame(frame, samples)
+
+    @property
+    def content(self) -> bytes:
+        """The whole file, in the output's format or else the source's. An array gives PNG."""
+        return self._outcome.content
+
+    def save(self, path: PathName, *, overwrite: bool = False) -> Path:
+        """Writes the format that the suffix names. The source is never replaced."""
+        path = Path(path)
+        kind, outcome = format_for(path), self._outcome
+        require_writable(path, self._inputs, overwrite)
+        content = (
+            outcome.content if kind is outcome.format else encode_picture(outcome.picture, kind)
+        )
+        write_output(path, content, overwrite)
+        return path
+
+
+class Hider:
+    """Keeps the networks and the key for many pictures. Threads may share one.
+
+    The options are the fields of `Settings`.
+    """
+
+    def __init__(self, settings: Settings | None = None, /, **options: Any) -> None:
+        self.settings = Settings(**(vars(settings) if settings else {}) | options)
+        self._parts = Parts(self.settings)
+
+    @property
+    def key(self) -> Path | None:
+        """The key file in use. One of its own is made with the first picture."""
+        return self.settings.key or self._parts.own_key
+
+    def hide(
+        self,
+        source: Source,
+        output: PathName | None = None,
+        *,
+        faces: Faces | None = None,
+        overwrite: bool = False,
+    ) -> Result:
+        """`faces`, as records or (x, y, width, height), take the place of detection."""
+        file = getattr(source, "filename", None) if isinstance(source, Image.Image) else source
+        inputs = self.settings.files + ([Path(file)] if isinstance(file, str | os.PathLike) else [])
+        target = None
+        if output is not None:
+            target = format_for(Path(output))
+            require_writable(Path(output), inputs, overwrite)
+        listed = None if faces is None else Listed([_as_face(face) for face in faces])
+        picture = read_picture(source)
+        outcome = self._parts.flow().hide(picture, target, listed)
+        result = Result(tuple(outcome.faces), self.key, outcome, inputs)
+        if output is not None:
+            result.save(output, overwrite=overwrite)
+        return result
+
+    def hide_files(
+        self,
+        inputs: PathName | Iterable[PathName],
+        output: PathName | None = None,
+        job: Job | None = None,
+        progress: Progress = lambda done, total: None,
+    ) -> Report:
+        """What `faceveil hide` does. A file that fails is in the report, and raises nothing."""
+        paths, place = as_paths(inputs), None if output is None else Path(output)
+        is_folder = os.fspath(output or "").endswith(("/", os.sep))
+        batch = Batch(paths, place, self.settings, job or Job(), is_folder)
+        if batch.journal.key:
+            if self._parts.own_key not in (None, batch.journal.key):
+                raise UsageError("The job began under another key. Resume it with a new Hider.")
+            self._parts.own_key = batch.journal.key
+        if batch.needs_detector:
+            self._parts.detector()
+        report = batch.run(self._parts.flow(), self._parts.own_key, progress)
+        report.key, report.tools = self.key, ", ".join(self._parts.in_use)
+        return report
+
+
+def _as_face(given: Face | Sequence[float]) -> Face:
+    box = given.box if isinstance(given, Face) else given
+    if len(box) != len(Box._fields):
+        raise UsageError(f"The box {box} is not (x, y, width, height).")
+    checked = checked_box(box, "faces", None)
+    return given if isinstance(given, Face) else Face(checked)
+
+
+def hide(
+    source: Source,
+    output: PathName | None = None,
+    *,
+    faces: Faces | None = None,
+    overwrite: bool = False,
+    **options: Any,
+) -> Result:
+    """Hides the faces in one picture. The options are the fields of `Settings`."""
+    return Hider(**options).hide(source, output, faces=faces, overwrite=overwrite)
+
+
+def hide_files(
+    inputs: PathName | Iterable[PathName], output: PathName | None = None, **options: Any
+) -> Report:
+    """Hides the faces in files and folders. The options are the fields of `Settings` and `Job`."""
+    job = Job(
+        **{known.name: options.pop(known.name) for known in fields(Job) if known.name in options}
+    )
+    return Hider(**options).hide_files(inputs, output, job)

@@ -1,0 +1,29 @@
+"""The command line. It parses, calls the API and prints."""
+
+import logging
+import os
+import signal
+from collections.abc import Sequence
+
+from faceveil.cli.parser import build_parser
+from faceveil.cli.terminal import Notices, say
+from faceveil.core.errors import ExitCode, FaceveilError
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    arguments = build_parser().parse_args(words)
+    if words is None:
+        # Each core already has a picture of its own, so the libraries' threads only get in the way.
+        for name in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+            os.environ.setdefault(name, "1")
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+    log = logging.getLogger("faceveil")
+    log.handlers, log.level = [Notices()], logging.INFO
+    try:
+        return int(arguments.command(arguments))
+    except FaceveilError as error:
+        say(f"faceveil: {error}")
+        return error.exit_code
+    except KeyboardInterrupt:
+        say("faceveil: interrupted. Finished files are whole, and `hide --resume` does the rest.")
+        return ExitCode.INTERRUPTED

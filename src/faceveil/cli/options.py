@@ -1,0 +1,45 @@
+"""Makes command-line options from the settings records, so both interfaces have the same ones."""
+
+from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
+from collections.abc import Container
+from dataclasses import Field, fields
+from pathlib import Path
+from types import UnionType
+from typing import Any, Literal, get_args, get_origin
+
+from faceveil.core.settings import flag
+
+_PLACEHOLDERS = {int: "N", float: "X", Path: "PATH", str: "NAME"}
+
+
+def _parsing(field: Field[Any]) -> dict[str, Any]:
+    kind = get_args(field.type)[0] if isinstance(field.type, UnionType) else field.type
+    if kind is bool:
+        return {"action": BooleanOptionalAction if field.default else "store_true"}
+    if get_origin(kind) is Literal:
+        return {"choices": get_args(kind), "type": str.lower}
+    if get_origin(kind) is tuple:
+        return {"action": "extend", "nargs": "+", "type": Path, "metavar": "PHOTO"}
+    kind = str if kind is Any else kind
+    return {"type": kind, "metavar": _PLACEHOLDERS[kind]}  # type: ignore[index]
+
+
+def add_options(
+    parser: ArgumentParser, title: str, record: Any, only: Container[str] | None = None
+) -> None:
+    group = parser.add_argument_group(title)
+    for field in fields(record):
+        if only is None or field.name in only:
+            shown = (
+                "" if field.default in (None, (), True, False) else f" Default: {field.default}."
+            )
+            explanation = field.metadata["help"] + shown
+            group.add_argument(
+                flag(field.name), default=SUPPRESS, help=explanation, **_parsing(field)
+            )
+
+
+def given(arguments: Namespace, *records: Any) -> dict[str, Any]:
+    """The options of these records that the user typed."""
+    names = {field.name for record in records for field in fields(record)}
+    return {name: value for name, value in vars(arguments).items() if name in names}

@@ -1,0 +1,21 @@
+"""Names for the kinds of array that cross module borders."""
+
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+ALIGNED_SIZE = 112
+
+# Integer samples, height x width x channels. RGB and 8 bits deep unless a docstring says otherwise.
+Pixels: TypeAlias = NDArray[Any]
+Floats: TypeAlias = NDArray[Any]
+Mask: TypeAlias = NDArray[Any]
+# A NumPy array or a PyTorch tensor, for arithmetic that is written once for both.
+Array = TypeVar("Array", bound=Any)
+
+
+def unit(vectors: Floats) -> Floats:
+    """Scaled to length 1 along the last axis."""
+    scaled: Floats = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12)
+    return scaled

@@ -1,0 +1,1 @@
+"""Finds faces, aligns them and outlines their covers."""

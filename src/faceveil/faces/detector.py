@@ -1,0 +1,72 @@
+"""Finds every face in a picture, whatever its size, lighting or way up."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from faceveil.core.arrays import Floats, Pixels
+from faceveil.core.face import Face
+from faceveil.faces import sightings
+from faceveil.faces.evidence import SURE, believed
+from faceveil.faces.sightings import SCORE
+from faceveil.faces.sweep import halved, pyramid, sweep
+from faceveil.faces.yunet import Scanner
+
+_FIRST_FLOOR, _TURNED_FLOOR = 0.1, 0.4
+_CHEAP_PIXELS = 150_000
+_FULL_SEARCH_PIXELS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Detector:
+    scanner: Scanner
+    sensitivity: float = 0.5
+
+    def detect(self, rgb: Pixels) -> list[Face]:
+        levels = pyramid(_brightened(rgb))
+        found, turns = self._search(levels)
+        return sightings.as_faces(believed(self.scanner, levels, found, turns, self.sensitivity))
+
+    def _search(self, levels: dict[int, Pixels]) -> tuple[Floats, Floats]:
+        """All sightings, and the quarter turns at which each was made."""
+        area = levels[1].shape[0] * levels[1].shape[1]
+        coarse = {f: level for f, level in levels.items() if f > 1 or area <= _CHEAP_PIXELS}
+
+        def scan(among: dict[int, Pixels], turns: int, floor: float) -> Floats:
+            found = [sweep(self.scanner, level, f, turns, floor) for f, level in among.items()]
+            return np.vstack([sightings.NONE, *found])
+
+        passes = [scan(levels, 0, _FIRST_FLOOR)]
+        passes += [scan(coarse, turns, _TURNED_FLOOR) for turns in (1, 2, 3)]
+        found, turns = _merged(passes)
+        # The finest scale costs most. It is searched turned only if the picture may be turned.
+        ways_up = set(turns[found[:, SCORE] >= SURE].tolist())
+        if 1 in coarse or ways_up == {0}:
+            return found, turns
+        finest = {1: levels[1]}
+        if not ways_up and area > _FULL_SEARCH_PIXELS:
+            finest = {2: halved(levels[1])}
+        for way in (ways_up or {1, 2, 3}) - {0}:
+            floor = _FIRST_FLOOR if ways_up else _TURNED_FLOOR
+            passes[way] = np.vstack([passes[way], scan(finest, way, floor)])
+        return _merged(passes)
+
+
+def _merged(passes: list[Floats]) -> tuple[Floats, Floats]:
+    found = np.vstack(passes)
+    turns = np.repeat(np.arange(len(passes)), [len(rows) for rows in passes])
+    ranked = found.copy()
+    ranked[turns > 0, SCORE] *= 0.93  # Upright is likelier, so it wins a near tie.
+    kept = sightings.survivors(ranked)
+    return found[kept], turns[kept]
+
+
+def _brightened(rgb: Pixels) -> Pixels:
+    """Lifts the shadows of a dark picture, in which the scanner sees little."""
+    step = max(max(rgb.shape) // 64, 1)
+    typical = max(float(rgb[::step, ::step].mean()), 1)
+    if typical >= 64:
+        return rgb
+    gamma = max(np.log(64 / 255) / np.log(typical / 255), 0.4)
+    return cv2.LUT(rgb, (255 * np.linspace(0, 1, 256) ** gamma).round().astype(np.uint8))

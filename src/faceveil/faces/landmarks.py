@@ -1,0 +1,31 @@
+"""Precise landmarks for a face whose place is roughly known."""
+
+import cv2
+import numpy as np
+
+from faceveil.core.arrays import Floats, Pixels
+from faceveil.core.face import Face
+from faceveil.faces import sightings
+from faceveil.faces.yunet import Scanner
+
+_VIEW, _FACE = 224, 120
+_FLOOR = 0.4
+
+
+def locate_landmarks(scanner: Scanner, rgb: Pixels, face: Face) -> Floats | None:
+    """Five points, from a scan of the face upright and at the scanner's best size.
+
+    The first sighting may come from a coarse scale, or from a box that someone drew. Where this
+    scan sees nothing, the face's own landmarks stand.
+    """
+    scale = face.box.size / _FACE
+    x, y = face.down if abs(face.down[0]) > 0.4 or face.down[1] < 0 else (0, 1)
+    linear = scale * np.array([[y, x], [-x, y]])
+    to_picture = np.column_stack([linear, face.box.centre - linear.sum(1) * _VIEW / 2])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    found = scanner.scan(cv2.warpAffine(rgb, to_picture, (_VIEW, _VIEW), flags=flags), _FLOOR)
+    centred = np.abs(sightings.centres(found) - _VIEW / 2).max(1) < 0.3 * _FACE
+    found = found[centred & (sightings.sizes(found) > 0.4 * _FACE)]
+    if len(found) == 0:
+        return None if face.landmarks is None else np.array(face.landmarks)
+    return sightings.mapped(found[:1], to_picture)[0, 4 : sightings.SCORE].reshape(5, 2)

@@ -1,0 +1,1 @@
+"""FreM: hides a face from people in the DCT domain while a chosen network still reads it."""

@@ -1,0 +1,123 @@
+"""Refines one face at a time until the network reads its target from it."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from faceveil.core.arrays import Floats, Pixels, unit
+from faceveil.core.method import Declined, Hidden, Promise, Region
+from faceveil.core.settings import Settings
+from faceveil.dct import BlockDct
+from faceveil.faces.align import align, resized
+from faceveil.faces.landmarks import locate_landmarks
+from faceveil.faces.yunet import Scanner
+from faceveil.keys import Key
+from faceveil.methods.frem.adam import Adam
+from faceveil.methods.frem.layouts import Layout, Layouts
+from faceveil.methods.frem.routes import AlignedRoute, PhotoRoute, Route, as_pixels
+from faceveil.methods.frem.warm_start import WarmStart
+from faceveil.networks.from_torch import gradient_threads, pick_device
+from faceveil.networks.recogniser import Recogniser
+
+SMALLEST_FACE = 32
+PUBLISHED_THRESHOLD = 0.4
+# Whitening makes the keyed features a little less accurate, so they are matched more closely.
+KEYED_THRESHOLD, OPEN_THRESHOLD = 0.05, 0.1
+# Another detector aligns a photo differently, so refinement aims well inside the threshold.
+_PHOTO_HEADROOM = 0.5
+
+
+class Frem:
+    name = "frem"
+    reads_face = True
+
+    def __init__(
+        self,
+        settings: Settings,
+        recogniser: Recogniser,
+        scanner: Callable[[], Scanner],
+        mean_face: Pixels,
+        key: Key | None,
+    ) -> None:
+        self._settings, self._recogniser, self._scanner = settings, recogniser, scanner
+        self._mean_face = mean_face
+        self._turn = key and recogniser.space.turn(key)
+        self.device = pick_device(settings.device)
+        self._network = recogniser.network.differentiable(self.device)
+        self._layouts = Layouts(settings)
+        self._dct = BlockDct(self._tensor(self._layouts.dct.matrix))
+        self._centre = self._tensor(recogniser.space.centre)
+        self._warm_start = (
+            None
+            if settings.paper
+            else WarmStart.of(recogniser, self._network, mean_face, self.device)
+        )
+
+    def _tensor(self, array: Floats) -> Tensor:
+        return torch.tensor(array, dtype=torch.float32, device=self.device)
+
+    def hide(self, regions: Sequence[Region]) -> list[Hidden | Declined]:
+        return list(gradient_threads().map(self._hide, regions))
+
+    def _hide(self, region: Region) -> Hidden | Declined:
+        assert region.source is not None
+        route: Route
+        if region.aligned:
+            source, route = resized(region.source), AlignedRoute(region)
+        elif region.face.box.size < SMALLEST_FACE:
+            return Declined(f"The face is under {SMALLEST_FACE} px, too small for frem.")
+        elif (landmarks := locate_landmarks(self._scanner(), region.source, region.face)) is None:
+            return Declined("No eyes, nose and mouth were found in the box.")
+        else:
+            source = align(region.source, landmarks)
+            route = PhotoRoute(region, landmarks, self._scanner())
+        target = self._recogniser.read(source)
+        if self._turn is not None:
+            target = unit(target @ self._turn)
+        if not np.isfinite(target).all():
+            return Declined("The network gave no usable features for this face.")
+        if self._warm_start is None:
+            layout = self._layouts.published(self._mean_face, source, region.rng)
+        else:
+            head_start = self._warm_start.towards(target @ self._recogniser.space.axes)
+            layout = self._layouts.sealed(self._warm_start.origin, head_start, region.rng)
+        return self._refined(layout, route, target, region.aligned)
+
+    def _threshold(self, aligned: bool) -> float:
+        if self._settings.threshold is not None:
+            return self._settings.threshold
+        if self._settings.paper or not aligned:
+            return PUBLISHED_THRESHOLD
+        return OPEN_THRESHOLD if self._turn is None else KEYED_THRESHOLD
+
+    def _refined(
+        self, layout: Layout, route: Route, target: Floats, aligned: bool
+    ) -> Hidden | Declined:
+        threshold = self._threshold(aligned)
+        goal = threshold * (1 if aligned else _PHOTO_HEADROOM)
+        base, gain, aim = map(self._tensor, (layout.base, layout.gain, target))
+        parameters = self._tensor(layout.start).requires_grad_()
+        adam = Adam(parameters, layout.step_size, layout.momentum)
+        recent: deque[float] = deque([math.inf] * route.readings, route.readings)
+        for step in range(self._settings.max_steps + 1):
+            coefficients = base + gain * parameters
+            canvas = self._dct.inverse(coefficients).clamp(-1, 1)[None] / 2 + 0.5
+            seen = route.seen(canvas)
+            features = self._network(seen.permute(0, 2, 3, 1))
+            features = functional.normalize(features / features.norm() - self._centre, dim=0)
+            mismatch = 1 - features @ aim
+            if not mismatch.isfinite():
+                return Declined("The network gave no usable features during refinement.")
+            recent.append(mismatch.item())
+            if sum(recent) / len(recent) < goal or step == self._settings.max_steps:
+                break
+            # A mean, not the paper's sum, which would swamp the other term.
+            energy = (coefficients.abs().mean() - layout.energy).abs()
+            adam.descend(mismatch + self._settings.energy_weight * energy)
+        promise = Promise(target, threshold, step, as_pixels(seen), features.detach().cpu().numpy())
+        return Hidden(route.pasted(as_pixels(canvas)), promise)

@@ -1,0 +1,147 @@
+"""The way from the 112 px face that is refined to what a network sees in the saved file.
+
+Pictures here are 1 x 3 x height x width, in 0..1.
+"""
+
+from typing import Protocol
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from faceveil.core.arrays import ALIGNED_SIZE, Floats, Pixels
+from faceveil.core.method import Region
+from faceveil.faces import sightings
+from faceveil.faces.align import alignment, resized
+from faceveil.faces.yunet import Scanner
+
+_FEATHER = 6
+_LARGEST_SIMULATED = 200
+_STEPS_PER_DETECTION = 3
+_JITTER_PIXELS, _JITTER_SHAPE = 1.0, 0.015
+
+
+class Route(Protocol):
+    # How many readings in a row must pass before refinement may stop.
+    readings: int
+
+    def pasted(self, canvas: Pixels) -> Pixels:
+        """The region with this face in it."""
+
+    def seen(self, canvas: Tensor) -> Tensor:
+        """The aligned face that a reader gets. Gradients pass straight through the encoding."""
+
+
+def as_pixels(picture: Tensor) -> Pixels:
+    return (picture.detach()[0].permute(1, 2, 0) * 255).round().byte().cpu().contiguous().numpy()
+
+
+def _as_picture(pixels: Pixels, device: torch.device) -> Tensor:
+    return torch.tensor(pixels, device=device).permute(2, 0, 1)[None] / 255
+
+
+def _valued(smooth: Tensor, pixels: Pixels) -> Tensor:
+    """Exactly these pixels, with the gradient of `smooth`."""
+    return _as_picture(pixels, smooth.device) + (smooth - smooth.detach())
+
+
+class AlignedRoute:
+    readings = 1
+
+    def __init__(self, region: Region) -> None:
+        self._height, self._width = region.cover.shape
+
+    def pasted(self, canvas: Pixels) -> Pixels:
+        return resized(canvas, self._width, self._height)
+
+    def seen(self, canvas: Tensor) -> Tensor:
+        smooth = canvas
+        if min(self._height, self._width) < ALIGNED_SIZE:
+            for size in ((self._height, self._width), (ALIGNED_SIZE, ALIGNED_SIZE)):
+                smooth = functional.interpolate(smooth, size, mode="bilinear")
+        return _valued(smooth, resized(self.pasted(as_pixels(canvas))))
+
+
+def _sampling_grid(matrix: Floats, source: tuple[int, ...], target: tuple[int, ...]) -> Tensor:
+    """For grid_sample: `matrix` takes a target pixel to its place in the source."""
+    rows, columns = np.ogrid[: target[0], : target[1]]
+    places = [
+        (row[0] * columns + row[1] * rows + row[2] + 0.5) * (2 / side) - 1
+        for row, side in zip(matrix, source[::-1], strict=True)
+    ]
+    return torch.tensor(np.stack(places, axis=-1)[None], dtype=torch.float32)
+
+
+def _sampled(picture: Tensor, grid: Tensor) -> Tensor:
+    return functional.grid_sample(picture, grid.to(picture.device), align_corners=False)
+
+
+class PhotoRoute:
+    """Paste, encode, decode, detect and align, with some jitter for other readers' detectors."""
+
+    readings = 3
+
+    def __init__(self, region: Region, landmarks: Floats, scanner: Scanner) -> None:
+        self._region, self._scanner, self._readings_taken = region, scanner, 0
+        self._to_canvas = alignment(landmarks)
+        self._weight = self._paste_weight()
+        # A large face is simulated at a smaller size. Compression barely touches it anyway.
+        self._scale = min(_LARGEST_SIMULATED / region.face.box.size, 1)
+        height, width = (max(round(side * self._scale), 1) for side in region.cover.shape)
+        self._backdrop = resized(region.pixels, width, height)
+        self._small_weight = resized(self._weight, width, height)[..., None]
+        self._landmarks = (landmarks + 0.5) * self._scale - 0.5
+        self._centre = np.array(region.face.box.centre) * self._scale
+        self._paste_grid = _sampling_grid(
+            alignment(self._landmarks), (ALIGNED_SIZE, ALIGNED_SIZE), (height, width)
+        )
+
+    def _warped(self, canvas: Pixels) -> Pixels:
+        height, width = self._region.cover.shape
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(canvas, self._to_canvas, (width, height), flags=flags)
+
+    def _paste_weight(self) -> Pixels:
+        """The canvas fades into the decoy under it, never into the face."""
+        places = np.arange(ALIGNED_SIZE)
+        ramp = (np.minimum(places, places[::-1]) / _FEATHER).clip(0, 1)
+        weight: Pixels = self._warped((255 * np.outer(ramp, ramp)).astype(np.uint8))
+        return weight * self._region.cover
+
+    def pasted(self, canvas: Pixels) -> Pixels:
+        weight = cv2.cvtColor(self._weight, cv2.COLOR_GRAY2RGB)
+        front = cv2.multiply(self._warped(canvas), weight, scale=1 / 255)
+        return cv2.add(front, cv2.multiply(self._region.pixels, ~weight, scale=1 / 255))
+
+    def seen(self, canvas: Tensor) -> Tensor:
+        backdrop, weight = (
+            _as_picture(part, canvas.device) for part in (self._backdrop, self._small_weight)
+        )
+        smooth = backdrop.lerp(_sampled(canvas, self._paste_grid), weight)
+        saved = self._region.as_saved(as_pixels(smooth))
+        if (saved[..., 0] == saved[..., 2]).all():  # The file is grey.
+            luma = smooth.new_tensor([0.299, 0.587, 0.114]).view(3, 1, 1)
+            smooth = (smooth * luma).sum(1, keepdim=True)
+        if self._readings_taken % _STEPS_PER_DETECTION == 0:
+            self._detect(saved)
+        self._readings_taken += 1
+        grid = _sampling_grid(self._jittered(), saved.shape[:2], (ALIGNED_SIZE, ALIGNED_SIZE))
+        return _sampled(_valued(smooth, saved), grid)
+
+    def _detect(self, saved: Pixels) -> None:
+        found = self._scanner.scan(saved, 0.3)
+        reach = 0.3 * self._region.face.box.size * self._scale
+        found = found[np.abs(sightings.centres(found) - self._centre).max(1) < reach]
+        if len(found):
+            self._landmarks = found[0, 4 : sightings.SCORE].reshape(5, 2)
+
+    def _jittered(self) -> Floats:
+        """The matrix from a reader's aligned pixels to the region's."""
+        stretch, twist, right, down = self._region.rng.normal(size=4)
+        linear = np.eye(2) + _JITTER_SHAPE * np.array([[stretch, -twist], [twist, stretch]])
+        shift = _JITTER_PIXELS * np.array([right, down]) + (1 - linear.sum(1)) * (56, 72)
+        to_region = cv2.invertAffineTransform(alignment(self._landmarks))
+        matrix: Floats = to_region @ np.vstack([np.column_stack([linear, shift]), [0, 0, 1]])
+        return matrix

@@ -1,0 +1,106 @@
+"""The first step for every face, worked out once for each network and mean face."""
+
+import hashlib
+import logging
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import torch
+from safetensors.numpy import load, save
+from torch import Tensor
+
+from faceveil.core.arrays import Floats, Pixels
+from faceveil.methods.frem.adam import Adam
+from faceveil.methods.frem.layouts import as_planes
+from faceveil.networks.from_torch import gradient_threads
+from faceveil.networks.network import Differentiable
+from faceveil.networks.recogniser import Recogniser
+from faceveil.store.cache import cached
+
+log = logging.getLogger(__name__)
+
+_BALANCING_STEPS, _BALANCING_NOISE = 50, 0.03
+_COPIES, _COPY_NOISE = 4, 0.05
+_DAMPING = 0.2
+_LENGTHS = 2 ** np.arange(-1.5, 1.6, 0.5)
+
+
+@dataclass(frozen=True)
+class WarmStart:
+    origin: Floats  # The mean face, nudged until the network reads no one in particular from it.
+    patterns: Floats  # For each principal axis, the change of pixels that moves features along it.
+
+    @classmethod
+    def of(
+        cls, recogniser: Recogniser, network: Differentiable, mean_face: Pixels, on: torch.device
+    ) -> Self:
+        def measure() -> bytes:
+            log.info("Preparing frem for %s. This is done once.", recogniser.network.name)
+            return save(_Probe(recogniser, network, on).measure(mean_face))
+
+        face = hashlib.sha256(mean_face.tobytes()).hexdigest()
+        return cls(**load(cached(f"warm start 1 {recogniser.identity} {face} {on}", measure)))
+
+    def towards(self, coordinates: Floats) -> Floats:
+        # einsum stays on this thread, where a matrix product would wake BLAS's own.
+        change: Floats = np.einsum("k,kchw->chw", coordinates.astype(np.float32), self.patterns)
+        return change
+
+
+class _Probe:
+    """Linearises the network around the mean face. Noisy copies smooth out its kinks."""
+
+    def __init__(self, recogniser: Recogniser, network: Differentiable, on: torch.device) -> None:
+        self._network, self._device = network, on
+        self._centre = self._tensor(recogniser.space.centre)
+        self._axes = self._tensor(recogniser.space.axes)
+
+    def _tensor(self, array: Floats) -> Tensor:
+        return torch.tensor(array, dtype=torch.float32, device=self._device)
+
+    def _coordinates(self, planes: Tensor, noise: float, seed: int) -> Tensor:
+        grain = self._tensor(np.random.default_rng(seed).normal(0, noise, planes.shape))
+        features = self._network((planes + grain).clamp(-1, 1).permute(1, 2, 0)[None] / 2 + 0.5)
+        coordinates: Tensor = (features - features.norm() * self._centre) @ self._axes
+        return coordinates
+
+    def _balanced(self, mean_face: Pixels) -> tuple[Tensor, float]:
+        """The origin, and the usual length of the features."""
+        planes = self._tensor(as_planes(mean_face)).requires_grad_()
+        length = self._coordinates(planes.detach(), 0, 0).norm().item()
+        adam = Adam(planes, step_size=0.004)
+        for step in range(_BALANCING_STEPS):
+            adam.descend(self._coordinates(planes, _BALANCING_NOISE, step).norm() / length)
+        return planes.detach(), length
+
+    def measure(self, mean_face: Pixels) -> dict[str, Floats]:
+        threads = gradient_threads()
+        origin, length = threads.submit(self._balanced, mean_face).result()
+        count = self._axes.shape[1]
+
+        def jacobian(copy: int) -> Floats:
+            planes = origin.clone().requires_grad_()
+            rows = (
+                torch.autograd.grad(coordinate, planes, retain_graph=True)[0]
+                for coordinate in self._coordinates(planes, _COPY_NOISE, copy)
+            )
+            return torch.stack(list(rows)).cpu().numpy().reshape(count, -1)
+
+        mean = sum(threads.map(jacobian, range(_COPIES)), np.float32(0)) / _COPIES
+        gram = mean @ mean.T
+        damped = gram + (_DAMPING * gram.diagonal().mean() + 1e-20) * np.eye(count)
+        inverse = length * np.linalg.inv(damped).astype(np.float32) @ mean
+        patterns = inverse.reshape(count, *origin.shape)
+
+        def reach(scale: float) -> float:
+            trials = enumerate(patterns[:: max(count // 12, 1)])
+            seen = [self._coordinates(origin + self._tensor(scale * p), 0, 0) for _, p in trials]
+            axes = range(0, count, max(count // 12, 1))
+            return sum((c[axis] / c.norm()).item() for c, axis in zip(seen, axes, strict=True))
+
+        best = _LENGTHS[np.argmax(list(threads.map(reach, _LENGTHS)))]
+        return {
+            "origin": np.ascontiguousarray(origin.cpu().numpy()),
+            "patterns": patterns * np.float32(best),
+        }

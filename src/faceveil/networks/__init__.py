@@ -1,0 +1,1 @@
+"""Frozen face networks: plain inference, gradients, and the space of their features."""

@@ -1,0 +1,1 @@
+"""Faces that users supply: our own editable list, COCO JSON and CSV."""

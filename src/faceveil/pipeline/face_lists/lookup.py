@@ -1,0 +1,102 @@
+"""Reads a list of any kind and matches its entries to the inputs. A wrong match would be a leak."""
+
+import logging
+import os
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path, PurePosixPath
+
+from faceveil.core.documents import parsed, read_text
+from faceveil.core.errors import UsageError
+from faceveil.core.face import Face
+from faceveil.pipeline.face_lists import coco, native, table
+from faceveil.pipeline.finding import Listed
+from faceveil.pipeline.inputs import Input, file_id
+
+log = logging.getLogger(__name__)
+
+Parts = tuple[str, ...]
+MAX_FACES_PER_PICTURE = 20_000
+
+
+def _parts(name: str | os.PathLike[str]) -> Parts:
+    text = unicodedata.normalize("NFC", os.fspath(name).strip())
+    return PurePosixPath(text.replace("\\", "/")).parts
+
+
+def _entries(path: Path) -> Iterable[tuple[str, Listed]]:
+    text = read_text(path)
+    if not text.lstrip().startswith(("{", "[")) and path.suffix.lower() != ".json":
+        return table.read(text, path)
+    document = parsed(text, path)
+    is_coco = isinstance(document, dict) and "annotations" in document
+    return coco.read(document, path) if is_coco else native.read(document, path)
+
+
+def _joined(pieces: list[Listed], path: Path) -> Listed:
+    hide: list[Face] = [face for piece in pieces for face in piece.hide]
+    if len(hide) > MAX_FACES_PER_PICTURE:
+        problem = f"lists over {MAX_FACES_PER_PICTURE} faces in one picture. Check its file names."
+        raise UsageError(problem, path)
+    keep = [face for piece in pieces for face in piece.keep]
+    return Listed(hide, keep, next((piece.size for piece in pieces if piece.size), None))
+
+
+def listed_faces(path: Path, inputs: Sequence[Input]) -> dict[Path, Listed]:
+    entries: dict[Parts, list[Listed]] = defaultdict(list)
+    for name, listed in _entries(path):
+        entries[_parts(name)].append(listed)
+    matches, strays = _match(entries, inputs, path)
+    unlisted = [source.path for source in inputs if source.path not in matches]
+    if strays and (unlisted or len(inputs) > 1):
+        # Rows for pictures outside this run are harmless. A misspelt name loses a box.
+        homes = {path.parent, Path(), *(source.folder or source.path.parent for source in inputs)}
+        lost = [s for s in strays if not any(os.path.isfile(home.joinpath(*s)) for home in homes)]  # noqa: PTH113
+        if lost:
+            problem = f"names {PurePosixPath(*lost[0])}, which is not among the inputs."
+            raise UsageError(f"{problem} Correct the name, or remove the entry.", path)
+    if unlisted:
+        log.info("%d of the pictures are not in %s, so they are searched.", len(unlisted), path)
+    return {
+        source: _joined([piece for name in names for piece in entries[name]], path)
+        for source, names in matches.items()
+    }
+
+
+def _match(
+    names: Iterable[Parts], inputs: Sequence[Input], path: Path
+) -> tuple[dict[Path, list[Parts]], list[Parts]]:
+    """The names that mean each input, and the names that mean none."""
+    in_folder, by_id, by_ending = (defaultdict[object, set[Path]](set) for _ in range(3))
+    for source in inputs:
+        if source.folder:
+            in_folder[_parts(source.name)].add(source.path)
+        by_id[file_id(source.path)].add(source.path)
+        whole = tuple(part.casefold() for part in _parts(os.path.abspath(source.path)))  # noqa: PTH100
+        for start in range(len(whole)):
+            by_ending[whole[start:]].add(source.path)
+
+    matches: dict[Path, list[Parts]] = defaultdict(list)
+    lone_files = {source.path for source in inputs if not source.folder}
+    strays = []
+    # Longest first: a file given on its own belongs to the entry that says most about its path.
+    for name in sorted(names, key=len, reverse=True):
+        identities = {file_id(home.joinpath(*name)) for home in (path.parent, Path())} - {None}
+        found = in_folder.get(name) or {p for one in identities for p in by_id.get(one, ())}
+        if not found:
+            found = by_ending.get(tuple(part.casefold() for part in name), set())
+            found = {p for p in found if not (p in lone_files and _outranked(name, matches.get(p)))}
+        if len(set(map(file_id, found))) > 1:
+            first, second, *_ = sorted(found)
+            problem = f"{PurePosixPath(*name)} could be {first} or {second}."
+            raise UsageError(f"{problem} Give more of its path.", path)
+        for source_path in found:
+            matches[source_path].append(name)
+        if not found:
+            strays.append(name)
+    return dict(matches), strays
+
+
+def _outranked(name: Parts, earlier: list[Parts] | None) -> bool:
+    return bool(earlier and len(earlier[0]) > len(name))

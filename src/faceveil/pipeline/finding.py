@@ -1,0 +1,155 @@
+"""Lists a picture's faces and decides which of them stay visible."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from faceveil.core.arrays import Floats, Pixels
+from faceveil.core.errors import PictureError, UsageError
+from faceveil.core.face import Face
+from faceveil.core.report import FaceStatus
+from faceveil.core.settings import Finding
+from faceveil.faces.align import align
+from faceveil.faces.bridge import bridged
+from faceveil.faces.detector import Detector
+from faceveil.faces.evidence import SURE
+from faceveil.faces.landmarks import locate_landmarks
+from faceveil.media.picture import Frame, Picture
+from faceveil.media.read import read_picture
+
+if TYPE_CHECKING:
+    from faceveil.networks.recogniser import Recogniser
+
+_SMALLEST_RECOGNISED = 32
+_CLEAR_SCORE = 0.7
+
+
+@dataclass(frozen=True)
+class Listed:
+    """Faces that a user supplies for one picture, in place of detection."""
+
+    hide: Sequence[Face] = ()
+    keep: Sequence[Face] = ()
+    size: tuple[int, int] | None = None  # Of the first frame, where the list states it.
+
+
+class Finder:
+    def __init__(
+        self,
+        settings: Finding,
+        detector: Callable[[], Detector],
+        recogniser: Callable[[], "Recogniser"],
+    ) -> None:
+        """The networks are opened on first use, so a run with a face list needs neither."""
+        self._settings, self._detector, self._recogniser = settings, detector, recogniser
+        self._people = [self._reference(photo) for photo in settings.keep or settings.only]
+
+    def with_settings(self, settings: Finding) -> "Finder":
+        return Finder(settings, self._detector, self._recogniser)
+
+    def faces(self, picture: Picture, listed: Listed | None) -> list[list[tuple[Face, FaceStatus]]]:
+        """For each frame, its faces and what is to become of them."""
+        if listed is None:
+            found = [self._detected(frame, index) for index, frame in enumerate(picture.frames)]
+            found = bridged(found) if picture.animated else found
+        else:
+            _require_fit(listed, picture)
+            found = [[] for _ in picture.frames]
+            for face in listed.hide:
+                found[face.frame].append(face)
+        judged = [self._judged(*pair) for pair in zip(picture.frames, found, strict=True)]
+        for face in listed.keep if listed else ():
+            judged[face.frame].append((face, "kept"))
+        return judged
+
+    def _detected(self, frame: Frame, index: int) -> list[Face]:
+        faces: list[Face] = []
+        for view in frame.views():
+            earlier = list(faces)
+            faces += [
+                replace(face, frame=index)
+                for face in self._detector().detect(view)
+                if all(face.box.overlap(other.box) < 0.6 for other in earlier)
+            ]
+        return faces
+
+    def _judged(self, frame: Frame, faces: list[Face]) -> list[tuple[Face, FaceStatus]]:
+        smallest, largest = self._settings.min_face or 0, self._settings.max_face or np.inf
+        visible = self._visible(frame.rgb(), faces) if self._people and faces else set()
+        judged: list[tuple[Face, FaceStatus]] = []
+        for index, face in enumerate(faces):
+            if not smallest <= face.box.size <= largest:
+                judged.append((face, "out_of_range"))
+            else:
+                judged.append((face, "kept" if index in visible else "hidden"))
+        return judged
+
+    def _visible(self, rgb: Pixels, faces: list[Face]) -> set[int]:
+        """The faces whose identity is clear enough to leave them uncovered."""
+        scores = {
+            index: np.array(self._people) @ features
+            for index, face in enumerate(faces)
+            if face.box.size >= _SMALLEST_RECOGNISED
+            and face.score >= _CLEAR_SCORE
+            and face.origin != "interpolated"
+            and (features := self._features(rgb, face)) is not None
+        }
+        recogniser = self._recogniser()
+        if self._settings.only:
+            return {index for index, row in scores.items() if row.max() < recogniser.surely_other}
+        # A person is in a picture once, so a second good match is a look-alike.
+        visible = set()
+        for person in range(len(self._people) if scores else 0):
+            score, index = max((row[person], index) for index, row in scores.items())
+            if score >= recogniser.surely_same:
+                visible.add(index)
+        return visible
+
+    def _features(self, rgb: Pixels, face: Face) -> Floats | None:
+        landmarks = locate_landmarks(self._detector().scanner, rgb, face)
+        return None if landmarks is None else self._recogniser().read(align(rgb, landmarks))
+
+    def _reference(self, photo: Path) -> Floats:
+        try:
+            return self._recogniser().read(
+                main_face(self._detector(), read_picture(photo).frames[0])
+            )
+        except PictureError as error:
+            raise UsageError(error.problem, photo) from error
+
+
+def main_face(detector: Detector, frame: Frame) -> Pixels:
+    """The aligned face of a picture's one subject. Small faces in the background do not count."""
+    rgb = frame.views()[0]
+    found = detector.detect(rgb)
+    likely = [face for face in found if face.score >= SURE] or [f for f in found if f.score >= 0.5]
+    faces = sorted(likely, key=lambda face: -face.box.size)
+    if not faces:
+        raise PictureError("shows no clear face. Give a sharp photo of one person.")
+    if len(faces) > 1 and faces[1].box.size > 0.7 * faces[0].box.size:
+        raise PictureError("shows several people. Crop it to one.")
+    landmarks = locate_landmarks(detector.scanner, rgb, faces[0])
+    assert landmarks is not None
+    return align(rgb, landmarks)
+
+
+def _require_fit(listed: Listed, picture: Picture) -> None:
+    """Boxes made for another picture would cover the wrong pixels."""
+    size = picture.frames[0].size
+    if listed.size not in (None, size):
+        raise PictureError(
+            f"is {size[0]}x{size[1]} when upright, but the face list says {listed.size}. "
+            "List its faces again."
+        )
+    for face in [*listed.hide, *listed.keep]:
+        if not 0 <= face.frame < len(picture.frames):
+            raise PictureError(f"has no frame {face.frame}. Frames in a face list count from 0.")
+        (x, y, width, height), (right, bottom) = face.box, picture.frames[face.frame].size
+        if not (-width < x < right and -height < y < bottom):
+            raise PictureError(
+                f"is {right}x{bottom} when upright, so the box {list(face.box)} lies outside it. "
+                "Give x, y, width and height in the upright picture's pixels."
+            )

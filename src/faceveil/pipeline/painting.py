@@ -1,0 +1,111 @@
+"""Covers the faces of one frame. The default cover goes on first, so a failure leaves it there."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from faceveil.core.arrays import Mask, Pixels
+from faceveil.core.face import Face
+from faceveil.core.method import Declined, Hidden, Method, Region
+from faceveil.core.settings import Settings
+from faceveil.faces.cover import Cover, cover_for
+from faceveil.media.picture import WHOLE, Frame, Window
+
+_CONTEXT = 0.12
+RoundTrip = Callable[[Frame], Pixels]
+
+
+@dataclass(frozen=True)
+class _Site:
+    face: Face
+    window: Window
+    mask: Mask
+    closeness: Pixels  # 255 at the cover's centre, 1 at its edge and 0 outside.
+
+
+def _site(frame: Frame, face: Face, cover: Cover) -> _Site:
+    context = _CONTEXT * max(cover.right - cover.left, cover.bottom - cover.top) + 2
+    window = frame.block_window(
+        cover.left - context, cover.top - context, cover.right + context, cover.bottom + context
+    )
+    mask = cover.mask(*window)
+    down, across = (
+        (255 - 254 * reach.clip(0, 1)).astype(np.uint8) for reach in cover.reach(*window)
+    )
+    closeness = np.minimum.outer(down, across)
+    closeness *= mask
+    return _Site(face.moved(-window[1].start, -window[0].start), window, mask, closeness)
+
+
+@dataclass(frozen=True)
+class Painter:
+    settings: Settings
+    method: Method
+    default_cover: Method
+
+    def paint(
+        self, frame: Frame, faces: list[Face], round_trip: RoundTrip
+    ) -> list[Hidden | Declined]:
+        """Paints in place. `round_trip` encodes and decodes a piece as the output will be."""
+        sites = [_site(frame, face, self._cover(frame, face)) for face in faces]
+        closest = np.zeros(frame.samples.shape[:2], np.uint8)
+        for site in sites:
+            np.maximum(closest[site.window], site.closeness, out=closest[site.window])
+        sources = [
+            frame.rgb(site.window).copy() if self.method.reads_face else None for site in sites
+        ]
+        # Once the faces are gone from the frame, no method can read one by mistake.
+        for site in sites:
+            frame.erase(site.window, site.mask)
+
+        def region(site: _Site, face: Face, source: Pixels | None) -> Region:
+            around = closest[site.window]
+            # Where covers overlap, each pixel goes to the face whose centre is nearest.
+            own = site.mask & (site.closeness == around)
+            return Region(
+                frame.rgb(site.window),
+                own,
+                around > 0,
+                site.face,
+                self._rng(face),
+                self.settings.aligned,
+                source,
+                partial(_as_saved, frame, site.window, own, round_trip),
+            )
+
+        results: list[Hidden | Declined] = []
+        for method in dict.fromkeys([self.default_cover, self.method]):
+            regions = [
+                region(site, face, source if method.reads_face else None)
+                for site, face, source in zip(sites, faces, sources, strict=True)
+            ]
+            results = list(method.hide(regions))
+            for site, given, result in zip(sites, regions, results, strict=True):
+                if isinstance(result, Hidden):
+                    frame.paint(site.window, result.pixels, given.cover)
+        return results
+
+    def _cover(self, frame: Frame, face: Face) -> Cover:
+        return Cover(0, 0, *frame.size) if self.settings.aligned else cover_for(face, self.settings)
+
+    def _rng(self, face: Face) -> np.random.Generator:
+        """With a seed, a face's randomness depends on its place alone: not on pixels or batch."""
+        if self.settings.seed is None:
+            return np.random.default_rng()
+        return np.random.default_rng([self.settings.seed, *(round(v) % 2**32 for v in face.box)])
+
+
+def _as_saved(
+    frame: Frame, window: Window, cover: Mask, round_trip: RoundTrip, rgb: Pixels
+) -> Pixels:
+    if rgb.shape[:2] == cover.shape:
+        piece = frame.excerpt(window)
+        piece.paint(WHOLE, rgb, cover)
+        return round_trip(piece)
+    # A scaled stand-in is off the block grid, so only the frame's colour space is applied.
+    blank = np.zeros((*rgb.shape[:2], frame.stored.shape[2]), frame.stored.dtype)
+    piece = replace(frame, stored=blank, orientation=1, painted=[])
+    piece.paint(WHOLE, rgb, np.ones(rgb.shape[:2], bool))
+    return piece.rgb()

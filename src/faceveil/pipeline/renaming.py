@@ -1,0 +1,46 @@
+"""Opaque names for files and folders, and the private mapping back to the real ones."""
+
+import json
+import secrets
+from pathlib import Path, PurePath
+
+from faceveil.core.documents import header, read_document, require_header, validated
+from faceveil.core.errors import UsageError
+from faceveil.core.writing import write_whole
+from faceveil.media.formats import BY_SUFFIX
+
+VERSION = 1
+
+
+class Renaming:
+    """An existing mapping is extended, so no name is ever lost and a resumed job keeps its own."""
+
+    def __init__(self, output: Path, mapping: Path | None) -> None:
+        folder = output.resolve()
+        self.path = mapping or folder.with_name(f"{folder.name}.names.json")
+        if self.path.resolve().is_relative_to(folder):
+            problem = "is inside the output folder, where it would be published. Put it elsewhere."
+            raise UsageError(problem, self.path)
+        self._names: dict[str, str] = {}
+        if self.path.exists():
+            document = read_document(self.path)
+            require_header(document, "names", VERSION, self.path)
+            self._names = validated(dict[str, str], document.get("names"), self.path)
+
+    def file(self, name: PurePath) -> PurePath:
+        # Any other suffix might be part of a person's name, as in "jane.doe".
+        suffix = name.suffix.lower()
+        return self._opaque(name, suffix if suffix in BY_SUFFIX else "")
+
+    def _opaque(self, name: PurePath, suffix: str = "") -> PurePath:
+        if (real := name.as_posix()) not in self._names:
+            folder = self._opaque(name.parent) if len(name.parts) > 1 else PurePath()
+            self._names[real] = (folder / (secrets.token_hex(8) + suffix)).as_posix()
+        return PurePath(self._names[real])
+
+    def save(self) -> None:
+        text = json.dumps(
+            header("names", VERSION) | {"names": self._names}, indent=1, ensure_ascii=False
+        )
+        content = text.encode(errors="backslashreplace")  # That spells stray bytes as JSON does.
+        write_whole(self.path, content, overwrite=True, private=True)
