@@ -11,7 +11,7 @@ from PIL import Image
 from faceveil.api.parts import Parts
 from faceveil.core.arrays import Pixels
 from faceveil.core.errors import UsageError
-from faceveil.core.face import Box, Face
+from faceveil.core.face import EVERY_FRAME, Box, Face
 from faceveil.core.report import FaceReport, Report
 from faceveil.core.settings import Job, Settings
 from faceveil.media.formats import format_for
@@ -97,7 +97,7 @@ class Hider:
         overwrite: bool = False,
     ) -> Result:
         """`faces`, as records or (x, y, width, height), take the place of detection."""
-        file = getattr(source, "filename", None) if isinstance(source, Image.Image) else source
+        file = getattr(source, "filename", "") if isinstance(source, Image.Image) else source
         inputs = self.settings.files + ([Path(file)] if isinstance(file, str | os.PathLike) else [])
         target = None
         if output is not None:
@@ -138,7 +138,7 @@ def _as_face(given: Face | Sequence[float]) -> Face:
     if len(box) != len(Box._fields):
         raise UsageError(f"The box {box} is not (x, y, width, height).")
     checked = checked_box(box, "faces", None)
-    return given if isinstance(given, Face) else Face(checked)
+    return given if isinstance(given, Face) else Face(checked, frame=EVERY_FRAME)
 
 
 def hide(

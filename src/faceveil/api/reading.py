@@ -64,10 +64,10 @@ class Comparison:
         return self.similarity >= self.threshold
 
 
-def _aligned(parts: Parts, source: Source) -> Pixels:
+def _aligned(parts: Parts, source: Source) -> list[Pixels]:
     frame = read_picture(source).frames[0]
     if parts.settings.aligned or frame.size == (ALIGNED_SIZE, ALIGNED_SIZE):
-        return resized(frame.rgb())
+        return [resized(frame.rgb())]
     try:
         return main_face(parts.detector(), frame)
     except PictureError as error:
@@ -82,7 +82,7 @@ def verify(
     parts = Parts(Settings(**options))
     secret = None if key is None else Key.load(Path(key))
     recogniser = parts.recogniser()
-    one, other = (recogniser.read(_aligned(parts, source)) for source in (first, second))
+    one, other = (recogniser.read(*_aligned(parts, source)) for source in (first, second))
     scores = [one @ other]
     if secret:
         # Nothing marks a picture as hidden, so each in turn is taken as the plain one.
@@ -114,7 +114,7 @@ def mean_face(
 
     def face_of(path: Path) -> Pixels | None:
         try:
-            return _aligned(parts, path)
+            return _aligned(parts, path)[-1]
         except PictureError:
             return None
 

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, Self
 
 Point = tuple[float, float]
 Origin = Literal["detected", "interpolated", "manual"]
+EVERY_FRAME = -1  # The frame of a box that was given without one.
 
 
 class Box(NamedTuple):

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -53,7 +53,7 @@ class FileReport:
     @classmethod
     def from_document(cls, document: dict[str, Any]) -> Self:
         faces = [FaceReport(**face | {"box": Box(*face["box"])}) for face in document["faces"]]
-        return cls(**document | {"faces": tuple(faces)})
+        return replace(cls(**document), faces=tuple(faces))
 
 
 @dataclass

@@ -35,7 +35,7 @@ class Cover:
     def mask(self, rows: slice, columns: slice) -> Mask:
         down, across = self.reach(rows, columns)
         if self.is_ellipse:
-            return np.less_equal.outer(down**2, 1 - across**2)
+            return np.asarray(down[:, None] ** 2 <= 1 - across**2)
         return np.logical_and.outer(down < 1, across < 1)
 
 

@@ -10,12 +10,14 @@ from faceveil.core.face import Face
 from faceveil.faces import sightings
 from faceveil.faces.evidence import SURE, believed
 from faceveil.faces.sightings import SCORE
-from faceveil.faces.sweep import halved, pyramid, sweep
+from faceveil.faces.sweep import pyramid, sweep
 from faceveil.faces.yunet import Scanner
 
 _FIRST_FLOOR, _TURNED_FLOOR = 0.1, 0.4
-_CHEAP_PIXELS = 150_000
-_FULL_SEARCH_PIXELS = 2_000_000
+_SMALL_PICTURE, _LARGE_PICTURE = 150_000, 2_000_000  # In pixels.
+# At three quarters of the size a scan takes half the time, and still sees faces of 14 px.
+_FINE_FACTOR = 4 / 3
+_THOROUGH = 0.75  # From this sensitivity on, no scan is spared.
 
 
 @dataclass(frozen=True)
@@ -30,26 +32,28 @@ class Detector:
 
     def _search(self, levels: dict[int, Pixels]) -> tuple[Floats, Floats]:
         """All sightings, and the quarter turns at which each was made."""
-        area = levels[1].shape[0] * levels[1].shape[1]
-        coarse = {f: level for f, level in levels.items() if f > 1 or area <= _CHEAP_PIXELS}
 
-        def scan(among: dict[int, Pixels], turns: int, floor: float) -> Floats:
-            found = [sweep(self.scanner, level, f, turns, floor) for f, level in among.items()]
+        def scan(factors: list[float], turns: int, floor: float) -> Floats:
+            found = [sweep(self.scanner, levels, factor, turns, floor) for factor in factors]
             return np.vstack([sightings.NONE, *found])
 
-        passes = [scan(levels, 0, _FIRST_FLOOR)]
+        area = levels[1].shape[0] * levels[1].shape[1]
+        coarse: list[float] = [factor for factor in levels if factor > 1]
+        if area <= _SMALL_PICTURE or self.sensitivity >= _THOROUGH:
+            floors = enumerate([_FIRST_FLOOR, *[_TURNED_FLOOR] * 3])
+            return _merged([scan([1, *coarse], turns, floor) for turns, floor in floors])
+
+        passes = [scan([_FINE_FACTOR, *coarse], 0, _FIRST_FLOOR)]
         passes += [scan(coarse, turns, _TURNED_FLOOR) for turns in (1, 2, 3)]
         found, turns = _merged(passes)
         # The finest scale costs most. It is searched turned only if the picture may be turned.
         ways_up = set(turns[found[:, SCORE] >= SURE].tolist())
-        if 1 in coarse or ways_up == {0}:
+        if ways_up == {0}:
             return found, turns
-        finest = {1: levels[1]}
-        if not ways_up and area > _FULL_SEARCH_PIXELS:
-            finest = {2: halved(levels[1])}
+        factor = _FINE_FACTOR if ways_up or area <= _LARGE_PICTURE else 2
         for way in (ways_up or {1, 2, 3}) - {0}:
             floor = _FIRST_FLOOR if ways_up else _TURNED_FLOOR
-            passes[way] = np.vstack([passes[way], scan(finest, way, floor)])
+            passes[way] = np.vstack([passes[way], scan([factor], way, floor)])
         return _merged(passes)
 
 

@@ -14,10 +14,11 @@ from faceveil.faces.yunet import Scanner
 
 SURE = 0.8
 _LIKELY = 0.6
-_FIRST_WEIGHT, _SECOND_WEIGHT, _COMPANY_WEIGHT, _SIZE_WEIGHT = 0.88, 0.68, 0.3, 0.5
+_FIRST_WEIGHT, _SECOND_WEIGHT, _COMPANY_WEIGHT, _SIZE_WEIGHT = 0.88, 0.68, 0.35, 1.0
 _ODD_WAY_UP, _NO_OTHER_FACE = 1.5, 1.0
-_BAR, _BAR_SPAN = -0.9, 4.0
-_TINY, _LARGE = 14, 60
+_BAR, _BAR_SPAN = -1.4, 4.0
+_SLACK = 0.1
+_TINY, _MEDIUM, _LARGE = 14, 30, 60
 _TILTS = (-0.7, 0.7)
 
 
@@ -51,24 +52,45 @@ def _prior(found: Floats, turns: Floats) -> Floats:
     return prior
 
 
+def _looked_again(
+    scanner: Scanner, levels: dict[int, Pixels], found: Floats, turns: Floats, tilt: Mask
+) -> Floats:
+    """The best new sighting of each row. Rows in `tilt` are also tried leaning each way."""
+    angles = turns * np.pi / 2
+    best = found.copy()
+    close = sightings.sizes(found) >= _MEDIUM
+    best[close] = second_look(scanner, levels, found[close], angles[close], cell=96)
+    best[~close] = second_look(scanner, levels, found[~close], angles[~close], cell=64)
+    rows = np.flatnonzero(tilt & (best[:, SCORE] < SURE))
+    both = np.tile(rows, len(_TILTS))
+    leaning = angles[both] + np.repeat(_TILTS, len(rows))
+    for seen in np.split(second_look(scanner, levels, found[both], leaning, cell=64), len(_TILTS)):
+        best[rows] = np.where(seen[:, SCORE:] > best[rows, SCORE:], seen, best[rows])
+    return best
+
+
 def believed(
     scanner: Scanner, levels: dict[int, Pixels], found: Floats, turns: Floats, sensitivity: float
 ) -> Floats:
     bar = _BAR + _BAR_SPAN * (0.5 - sensitivity)
     scores, sizes, prior = found[:, SCORE], sightings.sizes(found), _prior(found, turns)
     is_sure = scores >= SURE
-    doubted = ~is_sure & ~_inside_larger(found, found[is_sure])
+    plausible = (turns == 0) & (scores >= 1 - sensitivity)
+    # Specks are too small for a second look, and show nobody, so they get no benefit of the doubt.
+    doubted = ~is_sure & ~_inside_larger(found, found[is_sure]) & (plausible | (sizes >= _TINY))
     # Second looks go only where they could change the answer, or where a miss would matter most.
-    large = doubted & (sizes >= _LARGE) & (scores >= 0.2)
+    large = (sizes >= _LARGE) & (scores >= 0.2)
     promising = prior + _SECOND_WEIGHT * _log_odds(np.array(_LIKELY)) > bar
-    rows = np.flatnonzero(large | (doubted & promising & (sizes >= _TINY)))
-    looks = np.concatenate([rows, *[np.flatnonzero(large)] * len(_TILTS)])
-    tilts = np.repeat([0, *_TILTS], [len(rows), *[large.sum()] * len(_TILTS)])
-    seen = second_look(scanner, levels, found[looks], turns[looks] * np.pi / 2 + tilts)
-    ranking = np.argsort(-seen[:, SCORE], kind="stable")
+    look = doubted & (sizes >= _TINY) & (large | promising | (turns > 0))
+    look &= ~(plausible & (scores >= _LIKELY) & ~large)
     second = found.copy()
-    second[rows] = seen[ranking[np.unique(looks[ranking], return_index=True)[1]]]
+    second[look] = _looked_again(scanner, levels, found[look], turns[look], large[look])
 
-    accepted = is_sure | (doubted & (prior + _SECOND_WEIGHT * _log_odds(second[:, SCORE]) > bar))
-    improved = second[:, SCORE] > np.maximum(scores, _LIKELY)
-    return sightings.strongest(np.where(improved[:, None], second, found)[accepted], overlap=0.4)
+    evidence = prior + _SECOND_WEIGHT * _log_odds(second[:, SCORE])
+    unrefuted = plausible & (second[:, SCORE] >= 0.3)
+    accepted = is_sure | (doubted & (unrefuted | (evidence > bar) | (second[:, SCORE] >= SURE)))
+    best = np.where(second[:, SCORE:] > np.maximum(scores, _LIKELY)[:, None], second, found)
+    # The less sure a sighting is, the further its box tends to be off.
+    slack = _SLACK * (1 - best[:, SCORE:] / SURE).clip(0) * sightings.sides(best)
+    best[:, :4] += np.hstack([-slack, slack])
+    return sightings.strongest(best[accepted], overlap=0.5)

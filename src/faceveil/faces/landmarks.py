@@ -1,4 +1,4 @@
-"""Precise landmarks for a face whose place is roughly known."""
+"""Aligned views of a face whose place is known."""
 
 import cv2
 import numpy as np
@@ -6,18 +6,24 @@ import numpy as np
 from faceveil.core.arrays import Floats, Pixels
 from faceveil.core.face import Face
 from faceveil.faces import sightings
+from faceveil.faces.align import align
 from faceveil.faces.yunet import Scanner
 
 _VIEW, _FACE = 224, 120
 _FLOOR = 0.4
 
 
-def locate_landmarks(scanner: Scanner, rgb: Pixels, face: Face) -> Floats | None:
-    """Five points, from a scan of the face upright and at the scanner's best size.
+def aligned_views(scanner: Scanner, rgb: Pixels, face: Face) -> list[Pixels]:
+    """The face aligned by its own landmarks and by freshly found ones, as far as either exist.
 
-    The first sighting may come from a coarse scale, or from a box that someone drew. Where this
-    scan sees nothing, the face's own landmarks stand.
+    Landmarks are noisy, so features averaged over both views are steadier than those of one.
     """
+    estimates = (face.landmarks, _fresh_landmarks(scanner, rgb, face))
+    return [align(rgb, np.array(points)) for points in estimates if points is not None]
+
+
+def _fresh_landmarks(scanner: Scanner, rgb: Pixels, face: Face) -> Floats | None:
+    """From a scan of the face upright and at the scanner's best size."""
     scale = face.box.size / _FACE
     x, y = face.down if abs(face.down[0]) > 0.4 or face.down[1] < 0 else (0, 1)
     linear = scale * np.array([[y, x], [-x, y]])
@@ -27,5 +33,5 @@ def locate_landmarks(scanner: Scanner, rgb: Pixels, face: Face) -> Floats | None
     centred = np.abs(sightings.centres(found) - _VIEW / 2).max(1) < 0.3 * _FACE
     found = found[centred & (sightings.sizes(found) > 0.4 * _FACE)]
     if len(found) == 0:
-        return None if face.landmarks is None else np.array(face.landmarks)
+        return None
     return sightings.mapped(found[:1], to_picture)[0, 4 : sightings.SCORE].reshape(5, 2)

@@ -21,7 +21,8 @@ def sizes(found: Floats) -> Floats:
 
 
 def centres(found: Floats) -> Floats:
-    return (found[:, :2] + found[:, 2:4]) / 2
+    middles: Floats = (found[:, :2] + found[:, 2:4]) / 2
+    return middles
 
 
 def mapped(found: Floats, matrix: Floats) -> Floats:

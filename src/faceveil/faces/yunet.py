@@ -35,19 +35,13 @@ def open_scanner() -> Scanner:
 
 
 def _free_sized(path: Path) -> bytes:
-    """The graph declares 640x640 float BGR planes. This one takes RGB bytes of any size."""
-    from onnx import TensorProto, helper, load, numpy_helper
+    """The graph declares 640x640, which ONNX Runtime would enforce."""
+    import onnx
 
-    model = load(path)
-    graph = model.graph
-    first = next(w for w in graph.initializer if w.name == graph.node[0].input[1])
-    first.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(first)[:, ::-1], first.name))
-    graph.node.insert(0, helper.make_node("Cast", ["planes"], ["input"], to=TensorProto.FLOAT))
-    graph.node.insert(0, helper.make_node("Transpose", ["rgb"], ["planes"], perm=[0, 3, 1, 2]))
-    del graph.input[:], graph.value_info[:]
-    graph.input.append(helper.make_tensor_value_info("rgb", TensorProto.UINT8, [1, "h", "w", 3]))
-    for output in graph.output:
-        output.type.tensor_type.ClearField("shape")
+    model = onnx.load(path)
+    del model.graph.value_info[:]
+    for value in (*model.graph.input, *model.graph.output):
+        value.type.tensor_type.ClearField("shape")
     return bytes(model.SerializeToString())
 
 
@@ -55,18 +49,21 @@ class OnnxScanner:
     name = "YuNet (ONNX)"
 
     def __init__(self, path: Path) -> None:
-        label = f"free-sized 1 {CATALOGUE['yunet'].sha256}"
+        label = f"any size 1 {CATALOGUE['yunet'].sha256}"
         self._session = onnx_session(cached(label, lambda: _free_sized(path)))
 
     def scan(self, rgb: Pixels, floor: float) -> Floats:
         height, width = rgb.shape[:2]
         padded = cv2.copyMakeBorder(rgb, 0, -height % 32, 0, -width % 32, cv2.BORDER_CONSTANT)
-        outputs = self._session.run(_OUTPUTS, {"rgb": padded[None]})
-        found = []
+        bgr_planes = np.array([cv2.split(padded)[::-1]], np.float32)
+        outputs = self._session.run(_OUTPUTS, {"input": bgr_planes})
+        found = [sightings.NONE]
         for level, stride in enumerate(_STRIDES):
             face, thing, boxes, points = (part[0] for part in outputs[4 * level : 4 * level + 4])
             squared_scores = (face * thing)[:, 0]
             hits = np.flatnonzero(squared_scores >= floor**2)
+            if len(hits) == 0:
+                continue
             cell = np.stack(np.divmod(hits, padded.shape[1] // stride)[::-1], axis=1)
             centre, half = cell + boxes[hits, :2], np.exp(boxes[hits, 2:]) / 2
             places = np.hstack([centre - half, centre + half, points[hits] + np.tile(cell, 5)])

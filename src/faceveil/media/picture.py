@@ -11,12 +11,15 @@ from faceveil.media.formats import PNG, Format
 
 Space = Literal["grey", "rgb", "cmyk"]
 Window = tuple[slice, slice]
+Rectangle = tuple[int, int, int, int]  # Left, top, right and bottom.
 WHOLE: Window = (slice(None), slice(None))
 COLOUR_CHANNELS = {"grey": 1, "rgb": 3, "cmyk": 4}
 
 
 def _upright(stored: Pixels, orientation: int) -> Pixels:
     """A view that undoes an EXIF orientation. Writing to it changes the stored samples."""
+    if orientation == 1:
+        return stored
     turned = stored.swapaxes(0, 1) if orientation >= 5 else stored
     rows = -1 if orientation in (3, 4, 7, 8) else 1
     columns = -1 if orientation in (2, 3, 6, 7) else 1
@@ -96,7 +99,7 @@ class Frame:
         views = [as_rgb(colours, self.space)]
         if (alpha := self.alpha) is not None and alpha.min() < alpha.max():
             spread = cv2.normalize(to_8_bits(alpha), np.empty(0), 0, 255, cv2.NORM_MINMAX)
-            views += [as_rgb(spread, "grey"), as_rgb(~spread, "grey")]
+            views += [as_rgb(spread, "grey"), as_rgb(np.invert(spread), "grey")]
         return views
 
     def paint(self, window: Window, rgb: Pixels, mask: Mask) -> None:
@@ -123,15 +126,23 @@ class Frame:
             painted[window] |= mask
         return painted
 
-    def block_window(self, left: float, top: float, right: float, bottom: float) -> Window:
-        """The least window around a rectangle whose edges lie on JPEG's block grid."""
-        spans = []
-        for axis, (low, high) in enumerate([(top, bottom), (left, right)]):
-            length = self.samples.shape[axis]
-            origin = length % 16 if self.samples.strides[axis] < 0 else 0
-            start, stop = low - (low - origin) % 16, high + (origin - high) % 16
-            spans.append(slice(*(min(max(round(edge), 0), length) for edge in (start, stop))))
-        return spans[0], spans[1]
+    def on_blocks(self, rectangle: Rectangle, block: int) -> Rectangle:
+        """Grown to the grid of `block` pixels that starts at the first stored sample."""
+        left, top, right, bottom = rectangle
+        (width, height), (down, across) = self.size, self.samples.strides[:2]
+        x, y = width * (across < 0), height * (down < 0)
+        return (
+            left - (left - x) % block,
+            top - (top - y) % block,
+            right + (x - right) % block,
+            bottom + (y - bottom) % block,
+        )
+
+    def window(self, rectangle: Rectangle) -> Window:
+        """The part of a rectangle that is inside the frame."""
+        limits = zip(rectangle, self.size * 2, strict=True)
+        left, top, right, bottom = (min(max(edge, 0), limit) for edge, limit in limits)
+        return slice(top, bottom), slice(left, right)
 
     def excerpt(self, window: Window) -> "Frame":
         """A copy of part of the frame, stored the same way up."""

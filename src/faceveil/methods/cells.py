@@ -1,6 +1,7 @@
 """The grid of a mosaic. Cells are counted across the face, so a large face is no clearer."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -15,35 +16,32 @@ DEFAULT_CELLS = 6
 class Grid:
     """Square cells over a region. `rows` and `columns` are their edges, first to last."""
 
-    rows: Floats
-    columns: Floats
+    side: float
+    rows: list[int]
+    columns: list[int]
 
     @classmethod
     def over(cls, region: Region, cells: int) -> "Grid":
         box = region.face.box
         side = max(min(box.width, box.height) / cells, 2)
 
-        def edges(start: float, length: int) -> Floats:
-            inner = np.arange(start % side, length - 0.5, side).round()
-            return np.concatenate([[0], inner[inner > 0], [length]]).astype(int)
+        def edges(start: float, length: int) -> list[int]:
+            inner = (round(start % side + side * cell) for cell in range(int(length / side) + 1))
+            return [0, *(edge for edge in inner if 0 < edge < length), length]
 
         height, width = region.cover.shape
-        return cls(edges(box.y, height), edges(box.x, width))
-
-    @property
-    def centres(self) -> tuple[Floats, Floats]:
-        return (self.rows[1:] + self.rows[:-1]) / 2, (self.columns[1:] + self.columns[:-1]) / 2
+        return cls(side, edges(box.y, height), edges(box.x, width))
 
     def means(self, pixels: Pixels) -> Floats:
         """Each cell's average."""
         strips = [
             cv2.reduce(pixels[top:bottom], 0, cv2.REDUCE_AVG, dtype=cv2.CV_32F)[0]
-            for top, bottom in zip(self.rows[:-1], self.rows[1:], strict=True)
+            for top, bottom in pairwise(self.rows)
         ]
         sums = np.add.reduceat(np.stack(strips), self.columns[:-1], axis=1)
         means: Floats = sums / np.diff(self.columns)[:, None]
         return means
 
     def drawn(self, colours: Floats) -> Pixels:
-        cells = (colours + 0.5).clip(0, 255).astype(np.uint8)
-        return cells.repeat(np.diff(self.columns), axis=1).repeat(np.diff(self.rows), axis=0)
+        heights, widths = ([b - a for a, b in pairwise(e)] for e in (self.rows, self.columns))
+        return cv2.convertScaleAbs(colours).repeat(widths, axis=1).repeat(heights, axis=0)

@@ -87,4 +87,6 @@ class Preparation(Generic[Array]):
         planes: Array = (faces @ self._mix + self._offset).swapaxes(1, 3).swapaxes(2, 3)
         if self._resizes:
             planes = self._rows @ planes @ self._columns
-        return planes.swapaxes(2, 3).swapaxes(1, 3) if self._channels_last else planes
+        if self._channels_last:
+            planes = planes.swapaxes(2, 3).swapaxes(1, 3)
+        return planes

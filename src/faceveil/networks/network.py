@@ -49,10 +49,9 @@ class OnnxNetwork:
         if description_file is None and path.with_suffix(".toml").exists():
             description_file = path.with_suffix(".toml")
         known = next((e for e in CATALOGUE.values() if e.sha256 == self.fingerprint), None)
+        given = Description(**known.description) if known else None
         if description_file:
             given = Description.load(description_file)
-        else:
-            given = Description(**known.description) if known else None
         self.description = self._completed(given)
         self._prepare: Preparation[Floats] = Preparation(self.description, lambda array: array)
 

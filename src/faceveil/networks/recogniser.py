@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from faceveil.core.arrays import Floats, Pixels
+from faceveil.core.arrays import Floats, Pixels, unit
 from faceveil.core.errors import ModelError
 from faceveil.core.runtime import core_count
 from faceveil.core.settings import Recognising
@@ -48,6 +48,6 @@ class Recogniser:
             features = np.stack(list(threads.map(self.network.features, blends())))
         return FeatureSpace.fit(features, _BLEND_DAMPING).to_bytes()
 
-    def read(self, face: Pixels) -> Floats:
-        """The centred, unit-length features of one aligned face."""
-        return self.space.centred(self.network.features(face))
+    def read(self, *views: Pixels) -> Floats:
+        """The centred, unit-length features of one face, averaged over its aligned views."""
+        return unit(np.sum([self.space.centred(self.network.features(v)) for v in views], axis=0))

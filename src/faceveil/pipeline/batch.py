@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 
 from faceveil.core.documents import read_document, require_header
 from faceveil.core.errors import UsageError
-from faceveil.core.report import VERSION, FileReport, Report
+from faceveil.core.report import VERSION, FileReport, FileStatus, Report
 from faceveil.core.settings import Job, Settings
 from faceveil.core.writing import write_whole
 from faceveil.pipeline.finding import Listed
@@ -122,7 +122,7 @@ class Batch:
             progress(len(reports), len(self._tasks))
         files = [reports[task] for task in self._tasks] + self._others
         report = Report(
-            self._settings.method, files, mapping=self._renaming and self._renaming.path
+            self._settings.method, files, mapping=self._renaming.path if self._renaming else None
         )
         if self._job.report:
             shareable = replace(report, files=list(self._shareable(files)))
@@ -151,7 +151,7 @@ class Batch:
                     note = "no face was found in it, so --strict withholds it."
                     return FileReport(str(path), "withheld", note=note)
                 content = outcome.content
-            status = "written" if outcome.faces else "no_face"
+            status: FileStatus = "written" if outcome.faces else "no_face"
             report = FileReport(str(path), status, str(task.output), tuple(outcome.faces))
             for index, crop in outcome.crops.items():
                 place = self._crop_path(task, index)

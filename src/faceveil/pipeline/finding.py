@@ -1,6 +1,6 @@
 """Lists a picture's faces and decides which of them stay visible."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,14 +9,13 @@ import numpy as np
 
 from faceveil.core.arrays import Floats, Pixels
 from faceveil.core.errors import PictureError, UsageError
-from faceveil.core.face import Face
+from faceveil.core.face import EVERY_FRAME, Face
 from faceveil.core.report import FaceStatus
 from faceveil.core.settings import Finding
-from faceveil.faces.align import align
 from faceveil.faces.bridge import bridged
 from faceveil.faces.detector import Detector
 from faceveil.faces.evidence import SURE
-from faceveil.faces.landmarks import locate_landmarks
+from faceveil.faces.landmarks import aligned_views
 from faceveil.media.picture import Frame, Picture
 from faceveil.media.read import read_picture
 
@@ -34,6 +33,8 @@ class Listed:
     hide: Sequence[Face] = ()
     keep: Sequence[Face] = ()
     size: tuple[int, int] | None = None  # Of the first frame, where the list states it.
+    # Other tools know nothing of frames and pages, so with their boxes those are searched as well.
+    knows_frames: bool = True
 
 
 class Finder:
@@ -52,16 +53,14 @@ class Finder:
 
     def faces(self, picture: Picture, listed: Listed | None) -> list[list[tuple[Face, FaceStatus]]]:
         """For each frame, its faces and what is to become of them."""
-        if listed is None:
+        found: list[list[Face]] = [[] for _ in picture.frames]
+        if listed is None or (len(found) > 1 and not listed.knows_frames):
             found = [self._detected(frame, index) for index, frame in enumerate(picture.frames)]
             found = bridged(found) if picture.animated else found
-        else:
-            _require_fit(listed, picture)
-            found = [[] for _ in picture.frames]
-            for face in listed.hide:
-                found[face.frame].append(face)
+        for face in _placed(listed, listed.hide, picture) if listed else ():
+            found[face.frame].append(face)
         judged = [self._judged(*pair) for pair in zip(picture.frames, found, strict=True)]
-        for face in listed.keep if listed else ():
+        for face in _placed(listed, listed.keep, picture) if listed else ():
             judged[face.frame].append((face, "kept"))
         return judged
 
@@ -109,20 +108,20 @@ class Finder:
         return visible
 
     def _features(self, rgb: Pixels, face: Face) -> Floats | None:
-        landmarks = locate_landmarks(self._detector().scanner, rgb, face)
-        return None if landmarks is None else self._recogniser().read(align(rgb, landmarks))
+        views = aligned_views(self._detector().scanner, rgb, face)
+        return self._recogniser().read(*views) if views else None
 
     def _reference(self, photo: Path) -> Floats:
         try:
             return self._recogniser().read(
-                main_face(self._detector(), read_picture(photo).frames[0])
+                *main_face(self._detector(), read_picture(photo).frames[0])
             )
         except PictureError as error:
             raise UsageError(error.problem, photo) from error
 
 
-def main_face(detector: Detector, frame: Frame) -> Pixels:
-    """The aligned face of a picture's one subject. Small faces in the background do not count."""
+def main_face(detector: Detector, frame: Frame) -> list[Pixels]:
+    """Aligned views of a picture's one subject. Small faces in the background do not count."""
     rgb = frame.views()[0]
     found = detector.detect(rgb)
     likely = [face for face in found if face.score >= SURE] or [f for f in found if f.score >= 0.5]
@@ -131,25 +130,31 @@ def main_face(detector: Detector, frame: Frame) -> Pixels:
         raise PictureError("shows no clear face. Give a sharp photo of one person.")
     if len(faces) > 1 and faces[1].box.size > 0.7 * faces[0].box.size:
         raise PictureError("shows several people. Crop it to one.")
-    landmarks = locate_landmarks(detector.scanner, rgb, faces[0])
-    assert landmarks is not None
-    return align(rgb, landmarks)
+    return aligned_views(detector.scanner, rgb, faces[0])
 
 
-def _require_fit(listed: Listed, picture: Picture) -> None:
-    """Boxes made for another picture would cover the wrong pixels."""
+def _placed(listed: Listed, faces: Sequence[Face], picture: Picture) -> Iterator[Face]:
+    """Each face in its frames. Boxes made for another picture would cover the wrong pixels."""
     size = picture.frames[0].size
     if listed.size not in (None, size):
         raise PictureError(
             f"is {size[0]}x{size[1]} when upright, but the face list says {listed.size}. "
             "List its faces again."
         )
-    for face in [*listed.hide, *listed.keep]:
-        if not 0 <= face.frame < len(picture.frames):
+    numbers = range(len(picture.frames))
+    for face in faces:
+        if face.frame != EVERY_FRAME and face.frame not in numbers:
             raise PictureError(f"has no frame {face.frame}. Frames in a face list count from 0.")
-        (x, y, width, height), (right, bottom) = face.box, picture.frames[face.frame].size
-        if not (-width < x < right and -height < y < bottom):
+        x, y, width, height = face.box
+        holding = [
+            number
+            for number in (numbers if face.frame == EVERY_FRAME else [face.frame])
+            if -width < x < picture.frames[number].size[0]
+            and -height < y < picture.frames[number].size[1]
+        ]
+        if not holding:
             raise PictureError(
-                f"is {right}x{bottom} when upright, so the box {list(face.box)} lies outside it. "
-                "Give x, y, width and height in the upright picture's pixels."
+                f"is {size[0]}x{size[1]} when upright, so the box {list(face.box)} "
+                "lies outside it. Give x, y, width and height in the upright picture's pixels."
             )
+        yield from (replace(face, frame=number) for number in holding)

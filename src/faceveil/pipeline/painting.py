@@ -1,5 +1,6 @@
 """Covers the faces of one frame. The default cover goes on first, so a failure leaves it there."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,6 +15,7 @@ from faceveil.faces.cover import Cover, cover_for
 from faceveil.media.picture import WHOLE, Frame, Window
 
 _CONTEXT = 0.12
+_CROWDED = 0.1
 RoundTrip = Callable[[Frame], Pixels]
 
 
@@ -25,10 +27,24 @@ class _Site:
     closeness: Pixels  # 255 at the cover's centre, 1 at its edge and 0 outside.
 
 
-def _site(frame: Frame, face: Face, cover: Cover) -> _Site:
-    context = _CONTEXT * max(cover.right - cover.left, cover.bottom - cover.top) + 2
-    window = frame.block_window(
-        cover.left - context, cover.top - context, cover.right + context, cover.bottom + context
+def _jpeg_block(frame: Frame, covers: list[Cover]) -> int:
+    """A JPEG block that a cover's edge crosses is degraded on both sides, so edges avoid them.
+
+    The larger blocks of colour matter only in a crowd, where edges are a large part of the picture.
+    """
+    edges = sum(cover.right - cover.left + cover.bottom - cover.top for cover in covers)
+    return 16 if 16 * edges > _CROWDED * math.prod(frame.size) else 8
+
+
+def _site(frame: Frame, face: Face, cover: Cover, block: int) -> _Site:
+    left, top, right, bottom = frame.on_blocks(
+        (cover.left, cover.top, cover.right, cover.bottom), block
+    )
+    cover = Cover(left, top, right, bottom, cover.is_ellipse)
+    more = round(_CONTEXT * max(right - left, bottom - top)) + 2
+    # Windows lie on JPEG's colour blocks, so that a piece compresses as it will in the whole.
+    window = frame.window(
+        frame.on_blocks((left - more, top - more, right + more, bottom + more), 16)
     )
     mask = cover.mask(*window)
     down, across = (
@@ -46,10 +62,12 @@ class Painter:
     default_cover: Method
 
     def paint(
-        self, frame: Frame, faces: list[Face], round_trip: RoundTrip
+        self, frame: Frame, faces: list[Face], round_trip: RoundTrip, in_jpeg: bool
     ) -> list[Hidden | Declined]:
         """Paints in place. `round_trip` encodes and decodes a piece as the output will be."""
-        sites = [_site(frame, face, self._cover(frame, face)) for face in faces]
+        covers = [self._cover(frame, face) for face in faces]
+        block = _jpeg_block(frame, covers) if in_jpeg else 1
+        sites = [_site(frame, *pair, block) for pair in zip(faces, covers, strict=True)]
         closest = np.zeros(frame.samples.shape[:2], np.uint8)
         for site in sites:
             np.maximum(closest[site.window], site.closeness, out=closest[site.window])

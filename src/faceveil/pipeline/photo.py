@@ -9,10 +9,9 @@ from faceveil.core.face import Box, Face
 from faceveil.core.method import Declined, Promise
 from faceveil.core.report import FaceReport, FaceStatus
 from faceveil.core.settings import Settings
-from faceveil.faces.align import align
 from faceveil.faces.detector import Detector
-from faceveil.faces.landmarks import locate_landmarks
-from faceveil.media.formats import PNG, Format
+from faceveil.faces.landmarks import aligned_views
+from faceveil.media.formats import JPEG, PNG, Format
 from faceveil.media.picture import Frame, Picture
 from faceveil.media.read import read_picture
 from faceveil.media.write import encode_picture
@@ -58,7 +57,9 @@ class PhotoFlow:
         for frame, judged in zip(picture.frames, self.finder.faces(picture, listed), strict=True):
             hidden = [face for face, status in judged if status == "hidden"]
             originals = self._aligned_originals(frame, hidden) if crops else {}
-            results = self.painter.paint(frame, hidden, lambda piece: _round_trip(piece, outcome))
+            results = self.painter.paint(
+                frame, hidden, lambda piece: _round_trip(piece, outcome), outcome.format is JPEG
+            )
             for face, result in zip(hidden, results, strict=True):
                 report = _report(face, "hidden")
                 if isinstance(result, Declined):
@@ -82,8 +83,8 @@ class PhotoFlow:
         if self.settings.aligned:
             return {}
         rgb = frame.rgb()
-        located = {face: locate_landmarks(self.detector().scanner, rgb, face) for face in faces}
-        return {face: align(rgb, points) for face, points in located.items() if points is not None}
+        views = {face: aligned_views(self.detector().scanner, rgb, face) for face in faces}
+        return {face: found[0] for face, found in views.items() if found}
 
     @cached_property
     def _aligned_flow(self) -> "PhotoFlow":

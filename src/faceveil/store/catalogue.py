@@ -25,7 +25,7 @@ CATALOGUE = {
             "builtin",
             "recogniser",
             "builtin.onnx",
-            "BUILTIN_HASH",
+            "bd8c2164914a75def8addbc360ba84795908aed3aa9b16afb1f047e0a38c3271",
             "non-commercial research only (trained on CelebA and FairFace)",
         ),
         Entry(

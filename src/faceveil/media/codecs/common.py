@@ -28,7 +28,7 @@ def read_frames(
     check(image.width * image.height * count, count)
     loop = image.info.get("loop")
     if count == 1:
-        frames = [frame_from_image(image, deep and _deep_samples(deep))]
+        frames = [frame_from_image(image, _deep_samples(deep) if deep else None)]
     else:
         frames = []
         for part in ImageSequence.Iterator(image):

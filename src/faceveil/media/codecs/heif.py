@@ -1,6 +1,7 @@
 """HEIC. Only top-level pictures are read, so thumbnails, depth maps and gain maps stay behind."""
 
 from io import BytesIO
+from typing import cast
 
 import numpy as np
 import pillow_heif
@@ -21,7 +22,7 @@ def read(file: BytesIO, check: SizeCheck) -> Picture:
     frames = []
     for image in source:
         samples = np.atleast_3d(np.array(image))  # libheif has turned it upright.
-        profile = image.info.get("icc_profile") or None
+        profile = cast(bytes | None, image.info.get("icc_profile")) or None
         frames.append(Frame(samples, "grey" if samples.shape[2] < 3 else "rgb", profile=profile))
     exif = Image.Exif()
     exif.load(source.info.get("exif") or b"")

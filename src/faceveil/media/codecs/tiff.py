@@ -1,9 +1,10 @@
-"""TIFF, page by page. Pillow and OpenCV both turn a page upright as they read it."""
+"""TIFF, page by page. tifffile handles 16-bit colour, which Pillow would cut to 8 bits."""
 
+from dataclasses import replace
 from io import BytesIO
 from itertools import count
+from typing import Any
 
-import cv2
 import numpy as np
 from PIL import TiffImagePlugin
 from PIL.ExifTags import Base
@@ -12,13 +13,14 @@ from faceveil.core.arrays import Pixels
 from faceveil.core.errors import PictureError
 from faceveil.media.codecs import SizeCheck
 from faceveil.media.codecs.common import save_image
-from faceveil.media.exif import build_exif, camera_tags
+from faceveil.media.exif import camera_tags
 from faceveil.media.formats import TIFF
 from faceveil.media.limits import require_within_limits
 from faceveil.media.picture import Frame, Picture
-from faceveil.media.pillow_frames import frame_from_image, image_from_frame, swap_red_and_blue
+from faceveil.media.pillow_frames import frame_from_image, image_from_frame
 
 _THUMBNAIL_OR_MASK = 0b101
+_DIFFERENCES = 2
 _PHOTOMETRIC = {"grey": "minisblack", "rgb": "rgb", "cmyk": "separated"}
 
 
@@ -33,10 +35,11 @@ def read(file: BytesIO, check: SizeCheck) -> Picture:
     for page in pages:
         image.seek(page)
         bits = max(image.tag_v2.get(Base.BitsPerSample, (1,)))
-        deep = _deep_page(file, page, image.mode) if bits > 8 and image.mode[0] in "RC" else None
-        frame = frame_from_image(image, deep)
-        frame.orientation = 1
-        frames.append(frame)
+        if bits > 8 and image.mode in ("RGB", "RGBA", "CMYK"):
+            deep = _deep_page(file.getvalue(), page)[..., : len(image.mode)]
+            frames.append(frame_from_image(image, deep))
+        else:  # Pillow turns a page upright as it loads it.
+            frames.append(replace(frame_from_image(image), orientation=1))
     return Picture(frames, TIFF, camera=camera)
 
 
@@ -55,18 +58,16 @@ def _full_pages(image: TiffImagePlugin.TiffImageFile) -> dict[int, int]:
     return pages
 
 
-def _deep_page(file: BytesIO, page: int, mode: str) -> Pixels:
-    if mode == "CMYK":
-        raise PictureError("is 16-bit CMYK, which cannot be read in full. Save it as 16-bit RGB.")
-    content = np.frombuffer(file.getvalue(), np.uint8)
-    decoded, pages = cv2.imdecodemulti(content, cv2.IMREAD_UNCHANGED, range=(page, page + 1))
-    if not decoded:
-        raise ValueError("its pixel data does not decode")
-    return swap_red_and_blue(pages[0])
+def _deep_page(content: bytes, page: int) -> Pixels:
+    import tifffile
+
+    with tifffile.TiffFile(BytesIO(content)) as file:
+        stored = file.pages[page]
+        return np.moveaxis(stored.asarray(), stored.axes.index("S"), 2).astype(np.uint16, order="C")
 
 
 def write(picture: Picture) -> bytes:
-    pages = [_page(frame, build_exif(picture.camera)) for frame in picture.frames]
+    pages = [_page(frame, picture.camera) for frame in picture.frames]
     if len(pages) == 1:
         return pages[0]
     file = BytesIO()
@@ -77,18 +78,24 @@ def write(picture: Picture) -> bytes:
     return file.getvalue()
 
 
-def _page(frame: Frame, exif: bytes) -> bytes:
+def _page(frame: Frame, camera: dict[int, Any]) -> bytes:
     if frame.is_deep and frame.stored.shape[2] > 1:
         return _deep_colour_page(frame)
     if frame.alpha is not None:
         frame.palette_size = None  # A TIFF palette has no alpha.
+    image = image_from_frame(frame)
+    # libtiff cannot write an EXIF directory here, and TIFF/EP allows its tags in the main one.
+    info = dict(camera)
+    if image.mode not in ("1", "P"):
+        info[Base.Predictor] = _DIFFERENCES
+    compression = "group4" if image.mode == "1" else "tiff_adobe_deflate"
     return save_image(
-        image_from_frame(frame),
+        image,
         TIFF,
-        compression="group4" if frame.bilevel and frame.alpha is None else "tiff_adobe_deflate",
+        compression=compression,
         icc_profile=frame.profile,
         dpi=frame.dpi,
-        exif=exif or None,
+        tiffinfo=info,
     )
 
 

@@ -42,19 +42,21 @@ class Layouts:
             | self._high & options.suppress
         )
 
-    def sealed(self, origin: Floats, head_start: Floats, rng: np.random.Generator) -> Layout:
+    def sealed(
+        self, origin: Floats, head_start: Floats, strength: float, rng: np.random.Generator
+    ) -> Layout:
         """Every band starts from the mean face. The source is not even an argument."""
         base = self.dct.forward(origin)
-        start = self.dct.forward(head_start) + SEALED_NOISE * rng.standard_normal(
+        start = self.dct.forward(strength * head_start) + SEALED_NOISE * rng.standard_normal(
             _SHAPE, np.float32
         )
         energy = float(np.abs(base + start * self.refined).mean())
-        return Layout(base, self.refined, start, energy, step_size=0.012, momentum=0.5)
+        return Layout(base, self.refined, start, energy, step_size=0.006 * strength, momentum=0.72)
 
     def published(self, mean_face: Pixels, source: Pixels, rng: np.random.Generator) -> Layout:
         """Equations 1 and 2 of the paper. A module that is off keeps the source's band."""
         # One seed must not give every face the same noise, or it could be averaged away.
-        rng = np.random.default_rng([rng.integers(2**63), zlib.crc32(source.tobytes())])
+        rng = np.random.default_rng([int(rng.integers(2**63)), zlib.crc32(source.tobytes())])
         own, mean = (self.dct.forward(as_planes(face)) for face in (source, mean_face))
         noise = rng.standard_normal(_SHAPE, np.float32)
         return Layout(

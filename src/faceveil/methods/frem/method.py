@@ -13,8 +13,8 @@ from faceveil.core.arrays import Floats, Pixels, unit
 from faceveil.core.method import Declined, Hidden, Promise, Region
 from faceveil.core.settings import Settings
 from faceveil.dct import BlockDct
-from faceveil.faces.align import align, resized
-from faceveil.faces.landmarks import locate_landmarks
+from faceveil.faces.align import resized
+from faceveil.faces.landmarks import aligned_views
 from faceveil.faces.yunet import Scanner
 from faceveil.keys import Key
 from faceveil.methods.frem.adam import Adam
@@ -68,24 +68,25 @@ class Frem:
         assert region.source is not None
         route: Route
         if region.aligned:
-            source, route = resized(region.source), AlignedRoute(region)
+            views, route = [resized(region.source)], AlignedRoute(region)
         elif region.face.box.size < SMALLEST_FACE:
             return Declined(f"The face is under {SMALLEST_FACE} px, too small for frem.")
-        elif (landmarks := locate_landmarks(self._scanner(), region.source, region.face)) is None:
-            return Declined("No eyes, nose and mouth were found in the box.")
+        elif views := aligned_views(self._scanner(), region.source, region.face):
+            route = PhotoRoute(region, self._scanner())
         else:
-            source = align(region.source, landmarks)
-            route = PhotoRoute(region, landmarks, self._scanner())
-        target = self._recogniser.read(source)
+            return Declined("No eyes, nose and mouth were found in the box.")
+        target = self._recogniser.read(*views)
         if self._turn is not None:
             target = unit(target @ self._turn)
         if not np.isfinite(target).all():
             return Declined("The network gave no usable features for this face.")
         if self._warm_start is None:
-            layout = self._layouts.published(self._mean_face, source, region.rng)
+            layout = self._layouts.published(self._mean_face, views[0], region.rng)
         else:
             head_start = self._warm_start.towards(target @ self._recogniser.space.axes)
-            layout = self._layouts.sealed(self._warm_start.origin, head_start, region.rng)
+            layout = self._layouts.sealed(
+                self._warm_start.origin, head_start, route.strength, region.rng
+            )
         return self._refined(layout, route, target, region.aligned)
 
     def _threshold(self, aligned: bool) -> float:

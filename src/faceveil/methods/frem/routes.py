@@ -12,20 +12,24 @@ from torch import Tensor
 from torch.nn import functional
 
 from faceveil.core.arrays import ALIGNED_SIZE, Floats, Pixels
+from faceveil.core.face import Face
 from faceveil.core.method import Region
 from faceveil.faces import sightings
-from faceveil.faces.align import alignment, resized
+from faceveil.faces.align import TEMPLATE, alignment, resized
 from faceveil.faces.yunet import Scanner
 
+_BOX_CENTRE, _BOX_SIZE = (56, 62), 92  # Of the face's box, on the canvas.
 _FEATHER = 6
 _LARGEST_SIMULATED = 200
 _STEPS_PER_DETECTION = 3
-_JITTER_PIXELS, _JITTER_SHAPE = 1.0, 0.015
+_JITTER_PIXELS, _JITTER_SHAPE = 1.5, 0.02
 
 
 class Route(Protocol):
     # How many readings in a row must pass before refinement may stop.
     readings: int
+    # How much bolder a pattern must be than one that is saved exactly.
+    strength: float
 
     def pasted(self, canvas: Pixels) -> Pixels:
         """The region with this face in it."""
@@ -48,7 +52,7 @@ def _valued(smooth: Tensor, pixels: Pixels) -> Tensor:
 
 
 class AlignedRoute:
-    readings = 1
+    readings, strength = 1, 1.0
 
     def __init__(self, region: Region) -> None:
         self._height, self._width = region.cover.shape
@@ -78,13 +82,23 @@ def _sampled(picture: Tensor, grid: Tensor) -> Tensor:
     return functional.grid_sample(picture, grid.to(picture.device), align_corners=False)
 
 
+def _placed_template(face: Face) -> Floats:
+    """Where the canvas's landmarks go. They follow the box, so a profile is filled as fully."""
+    x, y = face.down
+    x, y = (np.sign(x), 0) if abs(x) > abs(y) else (0, np.sign(y))
+    turned = (TEMPLATE - _BOX_CENTRE) @ np.array([[y, -x], [x, y]])
+    placed: Floats = turned * face.box.size / _BOX_SIZE + face.box.centre
+    return placed
+
+
 class PhotoRoute:
     """Paste, encode, decode, detect and align, with some jitter for other readers' detectors."""
 
-    readings = 3
+    readings, strength = 3, 3.0
 
-    def __init__(self, region: Region, landmarks: Floats, scanner: Scanner) -> None:
+    def __init__(self, region: Region, scanner: Scanner) -> None:
         self._region, self._scanner, self._readings_taken = region, scanner, 0
+        landmarks = _placed_template(region.face)
         self._to_canvas = alignment(landmarks)
         self._weight = self._paste_weight()
         # A large face is simulated at a smaller size. Compression barely touches it anyway.
@@ -113,7 +127,7 @@ class PhotoRoute:
     def pasted(self, canvas: Pixels) -> Pixels:
         weight = cv2.cvtColor(self._weight, cv2.COLOR_GRAY2RGB)
         front = cv2.multiply(self._warped(canvas), weight, scale=1 / 255)
-        return cv2.add(front, cv2.multiply(self._region.pixels, ~weight, scale=1 / 255))
+        return cv2.add(front, cv2.multiply(self._region.pixels, np.invert(weight), scale=1 / 255))
 
     def seen(self, canvas: Tensor) -> Tensor:
         backdrop, weight = (

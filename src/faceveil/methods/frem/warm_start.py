@@ -3,6 +3,7 @@
 import hashlib
 import logging
 from dataclasses import dataclass
+from functools import reduce
 from typing import Self
 
 import numpy as np
@@ -20,7 +21,7 @@ from faceveil.store.cache import cached
 
 log = logging.getLogger(__name__)
 
-_BALANCING_STEPS, _BALANCING_NOISE = 50, 0.03
+_BALANCING_STEPS, _BALANCING_NOISE = 150, 0.03
 _COPIES, _COPY_NOISE = 4, 0.05
 _DAMPING = 0.2
 _LENGTHS = 2 ** np.arange(-1.5, 1.6, 0.5)
@@ -87,17 +88,18 @@ class _Probe:
             )
             return torch.stack(list(rows)).cpu().numpy().reshape(count, -1)
 
-        mean = sum(threads.map(jacobian, range(_COPIES)), np.float32(0)) / _COPIES
+        mean = reduce(np.add, threads.map(jacobian, range(_COPIES))) / _COPIES
         gram = mean @ mean.T
         damped = gram + (_DAMPING * gram.diagonal().mean() + 1e-20) * np.eye(count)
         inverse = length * np.linalg.inv(damped).astype(np.float32) @ mean
         patterns = inverse.reshape(count, *origin.shape)
 
         def reach(scale: float) -> float:
-            trials = enumerate(patterns[:: max(count // 12, 1)])
-            seen = [self._coordinates(origin + self._tensor(scale * p), 0, 0) for _, p in trials]
-            axes = range(0, count, max(count // 12, 1))
-            return sum((c[axis] / c.norm()).item() for c, axis in zip(seen, axes, strict=True))
+            total = 0.0
+            for axis in range(0, count, max(count // 12, 1)):
+                seen = self._coordinates(origin + self._tensor(scale * patterns[axis]), 0, 0)
+                total += (seen[axis] / seen.norm()).item()
+            return total
 
         best = _LENGTHS[np.argmax(list(threads.map(reach, _LENGTHS)))]
         return {

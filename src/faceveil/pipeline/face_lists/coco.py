@@ -8,7 +8,7 @@ from typing import Any
 
 from faceveil.core.documents import validated
 from faceveil.core.errors import UsageError
-from faceveil.core.face import Face
+from faceveil.core.face import EVERY_FRAME, Face
 from faceveil.pipeline.face_lists.boxes import checked_box
 from faceveil.pipeline.finding import Listed
 
@@ -59,6 +59,8 @@ def read(document: Any, path: Path) -> Iterator[tuple[str, Listed]]:
             )
             raise UsageError(f"{problem} Correct it.", path)
         if str(annotation.category_id) not in others:
-            face = Face(checked_box(annotation.bbox, f"annotation {index}", path))
+            face = Face(
+                checked_box(annotation.bbox, f"annotation {index}", path), frame=EVERY_FRAME
+            )
             size = (image.width, image.height) if image.width and image.height else None
-            yield image.file_name, Listed([face], size=size)
+            yield image.file_name, Listed([face], size=size, knows_frames=False)

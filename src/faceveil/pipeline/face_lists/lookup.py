@@ -25,13 +25,14 @@ def _parts(name: str | os.PathLike[str]) -> Parts:
     return PurePosixPath(text.replace("\\", "/")).parts
 
 
-def _entries(path: Path) -> Iterable[tuple[str, Listed]]:
+def _entries(path: Path) -> tuple[Iterable[tuple[str, Listed]], bool]:
+    """The entries, and whether they are COCO's."""
     text = read_text(path)
     if not text.lstrip().startswith(("{", "[")) and path.suffix.lower() != ".json":
-        return table.read(text, path)
+        return table.read(text, path), False
     document = parsed(text, path)
     is_coco = isinstance(document, dict) and "annotations" in document
-    return coco.read(document, path) if is_coco else native.read(document, path)
+    return (coco if is_coco else native).read(document, path), is_coco
 
 
 def _joined(pieces: list[Listed], path: Path) -> Listed:
@@ -40,28 +41,37 @@ def _joined(pieces: list[Listed], path: Path) -> Listed:
         problem = f"lists over {MAX_FACES_PER_PICTURE} faces in one picture. Check its file names."
         raise UsageError(problem, path)
     keep = [face for piece in pieces for face in piece.keep]
-    return Listed(hide, keep, next((piece.size for piece in pieces if piece.size), None))
+    size = next((piece.size for piece in pieces if piece.size), None)
+    return Listed(hide, keep, size, pieces[0].knows_frames)
 
 
 def listed_faces(path: Path, inputs: Sequence[Input]) -> dict[Path, Listed]:
     entries: dict[Parts, list[Listed]] = defaultdict(list)
-    for name, listed in _entries(path):
+    named, is_coco = _entries(path)
+    for name, listed in named:
         entries[_parts(name)].append(listed)
     matches, strays = _match(entries, inputs, path)
     unlisted = [source.path for source in inputs if source.path not in matches]
-    if strays and (unlisted or len(inputs) > 1):
-        # Rows for pictures outside this run are harmless. A misspelt name loses a box.
-        homes = {path.parent, Path(), *(source.folder or source.path.parent for source in inputs)}
-        lost = [s for s in strays if not any(os.path.isfile(home.joinpath(*s)) for home in homes)]  # noqa: PTH113
-        if lost:
-            problem = f"names {PurePosixPath(*lost[0])}, which is not among the inputs."
-            raise UsageError(f"{problem} Correct the name, or remove the entry.", path)
+    # A COCO file describes a whole data set, of which only a part may be at hand.
+    if strays and not (is_coco and matches):
+        _require_existing(strays, inputs, path)
     if unlisted:
         log.info("%d of the pictures are not in %s, so they are searched.", len(unlisted), path)
     return {
         source: _joined([piece for name in names for piece in entries[name]], path)
         for source, names in matches.items()
     }
+
+
+def _require_existing(names: list[Parts], inputs: Sequence[Input], path: Path) -> None:
+    """An entry for a picture outside this run is harmless, but a misspelt name loses a box."""
+    homes = {path.parent, Path()}
+    for source in inputs:
+        homes.update([source.folder] if source.folder else source.path.absolute().parents)
+    for name in names:
+        if not any(file_id(home.joinpath(*name)) for home in homes):
+            problem = f"names {PurePosixPath(*name)}, which is not among the inputs."
+            raise UsageError(f"{problem} Correct the name, or remove the entry.", path)
 
 
 def _match(

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from faceveil.core.documents import header, require_header, validated
-from faceveil.core.face import Face, Origin, Point
+from faceveil.core.face import EVERY_FRAME, Face, Origin, Point
 from faceveil.pipeline.face_lists.boxes import checked_box
 from faceveil.pipeline.finding import Listed
 
@@ -23,7 +23,7 @@ class _Strict:
 class _Face(_Strict):
     box: tuple[float, float, float, float]
     hide: bool = True
-    frame: int = 0
+    frame: int = EVERY_FRAME
     score: float = 1.0
     origin: Origin = "manual"
     landmarks: tuple[Point, Point, Point, Point, Point] | None = None

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from faceveil.core.errors import UsageError
-from faceveil.core.face import Face
+from faceveil.core.face import EVERY_FRAME, Face
 from faceveil.pipeline.face_lists.boxes import checked_box
 from faceveil.pipeline.finding import Listed
 
@@ -83,7 +83,8 @@ class _Table:
         box = checked_box(numbers, f"line {line}", self._path)
         if frame and not self._number(frame, line).is_integer():
             raise UsageError(f"line {line}: the frame {frame!r} is no whole number.", self._path)
-        return name, Listed([Face(box, frame=int(self._number(frame or "0", line)))])
+        face = Face(box, frame=int(self._number(frame, line)) if frame else EVERY_FRAME)
+        return name, Listed([face], knows_frames=False)
 
     def _number(self, cell: str, line: int) -> float:
         text = re.sub(r"\s|^'|px$", "", cell).replace("\N{MINUS SIGN}", "-")

@@ -1,0 +1,1 @@
+"""Recipes for the networks that ship with faceveil."""
