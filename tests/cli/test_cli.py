@@ -2,6 +2,7 @@ import io
 import json
 import subprocess
 import sys
+import time
 
 import pytest
 from pictures import ASTRONAUT, HOPPER, put, tree
@@ -68,7 +69,9 @@ def test_long_work_shows_a_progress_bar(monkeypatch):
     screen.isatty = lambda: True
     monkeypatch.setattr(sys, "stderr", screen)
     monkeypatch.setenv("TERM", "xterm")
-    monkeypatch.setattr(terminal, "_QUIET_SECONDS", -1)
     with terminal.ProgressBar("Hiding") as progress:
         progress(3, 40)
+        deadline = time.monotonic() + 30
+        while "3/40" not in screen.getvalue() and time.monotonic() < deadline:
+            time.sleep(0.05)
     assert "3/40" in screen.getvalue()

@@ -42,8 +42,9 @@ def test_too_many_pixels_are_refused_before_decoding(monkeypatch):
         read_picture(bomb)
 
 
-def test_damaged_exif_does_not_cost_the_picture():
-    source = encoded(portrait(), "JPEG", exif=b"Exif\0\0garbage that is not TIFF")
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP"])
+def test_damaged_exif_does_not_cost_the_picture(kind):
+    source = encoded(portrait(), kind, exif=b"Exif\0\0garbage that is not TIFF")
     assert read_picture(source).frames[0].size == portrait().size
 
 

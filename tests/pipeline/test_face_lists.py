@@ -73,6 +73,8 @@ def test_csv_as_people_save_it(boxes, text):
         (HEADER + "é.png,300,2,30,40", "lies outside it"),
         (HEADER + "e.png,1,2,30,40", "e.png, which is not among the inputs"),
         (HEADER + "é.png,1,2,30,40\ne.png,1,2,30,40", "e.png, which is not among the inputs"),
+        (HEADER + ".,1,2,30,40", "empty file name"),
+        (HEADER + "a\0.png,1,2,30,40", "not among the inputs"),
         ((HEADER + "é.png,1,2,30,40").encode("latin-1"), "Save it as UTF-8"),
     ],
 )

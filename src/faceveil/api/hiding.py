@@ -22,7 +22,7 @@ from faceveil.media.write import encode_picture
 from faceveil.pipeline.batch import Batch
 from faceveil.pipeline.face_lists.boxes import checked_box
 from faceveil.pipeline.finding import Listed
-from faceveil.pipeline.photo import Outcome
+from faceveil.pipeline.outcome import Outcome
 from faceveil.pipeline.plan import require_writable, write_output
 from faceveil.pipeline.workers import Progress
 

@@ -6,6 +6,7 @@ import logging
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Sequence
 
 from faceveil.cli.parser import build_parser
@@ -21,6 +22,7 @@ def main() -> int:
     # The collector would otherwise walk PyTorch's modules again and again, and once more at exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    warnings.filterwarnings("ignore", module="PIL")  # About metadata, which is dropped anyway.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     return run(sys.argv[1:])
 
@@ -34,6 +36,9 @@ def run(words: Sequence[str]) -> int:
     except FaceveilError as error:
         say(f"faceveil: {error}")
         return error.exit_code
+    except OSError as error:
+        say(f"faceveil: {error.filename}: {error.strerror}. Check that path and its disk.")
+        return ExitCode.SOME_FAILED
     except KeyboardInterrupt:
         say("faceveil: interrupted. Finished files are whole, and `hide --resume` does the rest.")
         return ExitCode.INTERRUPTED

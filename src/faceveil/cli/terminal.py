@@ -2,11 +2,8 @@
 
 import logging
 import sys
-import time
-from typing import TYPE_CHECKING, Self
-
-if TYPE_CHECKING:
-    from rich.progress import Progress
+import threading
+from typing import Self
 
 _QUIET_SECONDS = 0.5
 _SECONDS_BETWEEN_LINES = 10
@@ -28,33 +25,36 @@ class ProgressBar:
 
     def __init__(self, label: str) -> None:
         self._label = label
-        self._bar: Progress | None = None
-        self._since = time.monotonic()
+        self._done, self._total = 0, 0
+        self._finished = threading.Event()
+        self._thread = threading.Thread(target=self._draw if sys.stderr.isatty() else self._log)
 
     def __enter__(self) -> Self:
+        self._thread.start()
         return self
 
     def __exit__(self, *error: object) -> None:
-        if self._bar:
-            self._bar.stop()
+        self._finished.set()
+        self._thread.join()
 
     def __call__(self, done: int, total: int) -> None:
-        waited = time.monotonic() - self._since
-        if self._bar:
-            self._bar.update(self._bar.task_ids[0], completed=done)
-        elif sys.stderr.isatty() and waited > _QUIET_SECONDS and done < total:
-            self._start(done, total)
-        elif waited > _SECONDS_BETWEEN_LINES:
-            self._since += waited
-            say(f"{self._label}: {done}/{total}")
+        self._done, self._total = done, total
 
-    def _start(self, done: int, total: int) -> None:
+    def _log(self) -> None:
+        while not self._finished.wait(_SECONDS_BETWEEN_LINES):
+            if self._total:
+                say(f"{self._label}: {self._done}/{self._total}")
+
+    def _draw(self) -> None:
+        if self._finished.wait(_QUIET_SECONDS):
+            return
         from rich.console import Console
         from rich.progress import MofNCompleteColumn, Progress
 
         columns = *Progress.get_default_columns(), MofNCompleteColumn()
-        self._bar = Progress(
-            *columns, console=Console(stderr=True), transient=True, refresh_per_second=4
-        )
-        self._bar.add_task(self._label, total=total, completed=done)
-        self._bar.start()
+        with Progress(
+            *columns, console=Console(stderr=True), auto_refresh=False, transient=True
+        ) as bar:
+            task = bar.add_task(self._label, total=None)
+            while not self._finished.wait(0.2):
+                bar.update(task, completed=self._done, total=self._total or None, refresh=True)

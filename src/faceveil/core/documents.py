@@ -53,7 +53,7 @@ def header(kind: str, version: int) -> dict[str, Any]:
 def require_header(document: Any, kind: str, version: int, path: Path) -> None:
     if not isinstance(document, dict) or document.get("format") != f"faceveil-{kind}":
         raise UsageError(f'is not a "faceveil-{kind}" file. Check the path.', path)
-    if (found := document.get("version")) != version:
+    if str(found := document.get("version")) != str(version):
         raise UsageError(
             f"has format version {found!r}, and this release reads {version}. Upgrade faceveil.",
             path,
@@ -69,4 +69,6 @@ def validated(kind: type[Record], document: Any, path: Path) -> Record:
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"])) or "the top level"
-        raise UsageError(f"at {place}: {first['msg']}. Correct that field.", path) from None
+        is_unknown = first["type"] == "unexpected_keyword_argument"
+        cause = "no such field exists" if is_unknown else first["msg"]
+        raise UsageError(f"at {place}: {cause}. Correct that field.", path) from None

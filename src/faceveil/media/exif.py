@@ -2,7 +2,7 @@
 
 import math
 import re
-import warnings
+import struct
 from numbers import Real
 from typing import Any
 
@@ -39,15 +39,26 @@ _NUMBER_TAGS = {
 _PLAIN_TEXT = re.compile(r"[ -~]{1,80}")
 
 
-def orientation_of(exif: Image.Exif) -> int:
-    orientation = exif.get(Base.Orientation, 1)
+def read_tags(source: Image.Image | bytes) -> dict[int, Any]:
+    """The main and camera tags. A damaged block counts as empty: it would be dropped anyway."""
+    try:
+        if isinstance(source, bytes):
+            exif = Image.Exif()
+            exif.load(source)
+        else:
+            exif = source.getexif()
+        return {**exif, **exif.get_ifd(IFD.Exif)}
+    except (SyntaxError, ValueError, TypeError, struct.error):
+        return {}
+
+
+def orientation_of(tags: dict[int, Any]) -> int:
+    orientation = tags.get(Base.Orientation, 1)
     return int(orientation) if orientation in range(1, 9) else 1
 
 
-def camera_tags(exif: Image.Exif) -> dict[int, Any]:
+def camera_tags(found: dict[int, Any]) -> dict[int, Any]:
     """Camera settings and dates."""
-    with warnings.catch_warnings(action="ignore"):
-        found = {**exif, **exif.get_ifd(IFD.Exif)}
     tags: dict[int, Any] = {}
     for tag, value in found.items():
         if tag in _TEXT_TAGS and isinstance(value, str):

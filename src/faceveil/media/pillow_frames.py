@@ -8,7 +8,7 @@ from PIL import Image
 
 from faceveil.core.arrays import Pixels
 from faceveil.core.errors import PictureError
-from faceveil.media.exif import orientation_of
+from faceveil.media.exif import orientation_of, read_tags
 from faceveil.media.palette import indexed
 from faceveil.media.picture import Frame, Space
 
@@ -47,7 +47,7 @@ def frame_from_image(image: Image.Image, deep: Pixels | None = None) -> Frame:
             mode = "RGBA" if image.has_transparency_data else "RGB"
         frame = Frame(_samples(image, mode), _SPACES[mode], bilevel=image.mode == "1")
         frame.palette_size = 256 if image.mode == "P" else None
-    frame.orientation = orientation_of(image.getexif())
+    frame.orientation = orientation_of(read_tags(image))
     frame.profile = None if image.mode == "LAB" else image.info.get("icc_profile") or None
     frame.duration = image.info.get("duration", 0)
     frame.dpi = _sane_dpi(image.info.get("dpi"))

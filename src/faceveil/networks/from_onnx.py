@@ -19,14 +19,14 @@ def differentiable_onnx(network: OnnxNetwork, device: torch.device) -> Different
     face = portraits()[0]
     try:
         function = _converted(network, device)
-        probe = as_input(face, device).requires_grad_()
+        probe = as_input(face).requires_grad_()
         features = function(probe)
         (gradient,) = torch.autograd.grad(features.square().sum() + features[0], probe)
     except Exception as error:  # Each operator that onnx2fx lacks fails in its own way.
         problem = f"cannot be differentiated ({error}). Export it in float32, or use Python's API."
         raise ModelError(problem, network.path) from error
     expected = network.features(face)
-    gap = np.linalg.norm(features.detach().cpu().numpy() - expected) / np.linalg.norm(expected)
+    gap = np.linalg.norm(features.detach().numpy() - expected) / np.linalg.norm(expected)
     if not (gap < _TOLERANCE and gradient.isfinite().all() and gradient.any()):
         problem = "gives other results in PyTorch than in ONNX Runtime. Export it again."
         raise ModelError(problem, network.path)

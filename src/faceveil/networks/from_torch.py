@@ -38,15 +38,24 @@ def gradient_threads() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(core_count(), "faceveil-gradient", torch.set_num_threads, (1,))
 
 
-def as_input(face: Pixels, device: torch.device) -> Tensor:
-    return torch.tensor(face[None], device=device) / 255
+def as_tensor(array: Floats) -> Tensor:
+    return torch.tensor(array, dtype=torch.float32)
+
+
+def as_input(face: Pixels) -> Tensor:
+    return torch.tensor(face[None]) / 255
 
 
 def with_preparation(
     module: Callable[[Tensor], Sequence[Tensor]], description: Description, device: torch.device
 ) -> Differentiable:
-    prepare = Preparation(description, lambda array: torch.tensor(array, device=device))
-    return lambda face: torch.cat([output.flatten() for output in module(prepare(face))])
+    """Only the network runs on `device`. Its input and output stay on the CPU."""
+    prepare = Preparation(description, torch.tensor)
+
+    def features(face: Tensor) -> Tensor:
+        return torch.cat([part.flatten() for part in module(prepare(face).to(device))]).cpu()
+
+    return features
 
 
 class TorchNetwork:
@@ -68,7 +77,7 @@ class TorchNetwork:
 
     def features(self, face: Pixels) -> Floats:
         with torch.no_grad():
-            return self._on_cpu(as_input(face, torch.device("cpu"))).numpy()
+            return self._on_cpu(as_input(face)).numpy()
 
     def differentiable(self, device: torch.device) -> Differentiable:
         module = self._module if device.type == "cpu" else copy.deepcopy(self._module).to(device)

@@ -41,7 +41,7 @@ def file_id(path: Path) -> FileId | None:
     """The same for every name of one file, through links and spellings."""
     try:
         status = path.stat()
-    except OSError:
+    except (OSError, ValueError):  # A name from a face list can hold anything.
         return None
     return status.st_dev, status.st_ino
 

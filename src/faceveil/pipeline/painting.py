@@ -1,7 +1,6 @@
 """Covers the faces of one frame. The default cover goes on first, so a failure leaves it there."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -12,11 +11,13 @@ from faceveil.core.face import Face
 from faceveil.core.method import Declined, Hidden, Method, Region
 from faceveil.core.settings import Settings
 from faceveil.faces.cover import Cover, cover_for
+from faceveil.media.formats import JPEG
 from faceveil.media.picture import WHOLE, Frame, Window
+from faceveil.pipeline.outcome import Outcome
 
 _CONTEXT = 0.12
 _CROWDED = 0.1
-RoundTrip = Callable[[Frame], Pixels]
+Seed = list[int]
 
 
 @dataclass(frozen=True)
@@ -62,11 +63,11 @@ class Painter:
     default_cover: Method
 
     def paint(
-        self, frame: Frame, faces: list[Face], round_trip: RoundTrip, in_jpeg: bool
+        self, frame: Frame, faces: list[Face], seeds: list[Seed], outcome: Outcome
     ) -> list[Hidden | Declined]:
-        """Paints in place. `round_trip` encodes and decodes a piece as the output will be."""
+        """Paints in place, for the format that `outcome` will be saved in."""
         covers = [self._cover(frame, face) for face in faces]
-        block = _jpeg_block(frame, covers) if in_jpeg else 1
+        block = _jpeg_block(frame, covers) if outcome.format is JPEG else 1
         sites = [_site(frame, *pair, block) for pair in zip(faces, covers, strict=True)]
         closest = np.zeros(frame.samples.shape[:2], np.uint8)
         for site in sites:
@@ -78,7 +79,7 @@ class Painter:
         for site in sites:
             frame.erase(site.window, site.mask)
 
-        def region(site: _Site, face: Face, source: Pixels | None) -> Region:
+        def region(site: _Site, seed: Seed, source: Pixels | None) -> Region:
             around = closest[site.window]
             # Where covers overlap, each pixel goes to the face whose centre is nearest.
             own = site.mask & (site.closeness == around)
@@ -87,17 +88,17 @@ class Painter:
                 own,
                 around > 0,
                 site.face,
-                self._rng(face),
+                np.random.default_rng(seed),
                 self.settings.aligned,
                 source,
-                partial(_as_saved, frame, site.window, own, round_trip),
+                partial(_as_saved, frame, site.window, own, outcome),
             )
 
         results: list[Hidden | Declined] = []
         for method in dict.fromkeys([self.default_cover, self.method]):
             regions = [
-                region(site, face, source if method.reads_face else None)
-                for site, face, source in zip(sites, faces, sources, strict=True)
+                region(site, seed, source if method.reads_face else None)
+                for site, seed, source in zip(sites, seeds, sources, strict=True)
             ]
             results = list(method.hide(regions))
             for site, given, result in zip(sites, regions, results, strict=True):
@@ -108,20 +109,12 @@ class Painter:
     def _cover(self, frame: Frame, face: Face) -> Cover:
         return Cover(0, 0, *frame.size) if self.settings.aligned else cover_for(face, self.settings)
 
-    def _rng(self, face: Face) -> np.random.Generator:
-        """With a seed, a face's randomness depends on its place alone: not on pixels or batch."""
-        if self.settings.seed is None:
-            return np.random.default_rng()
-        return np.random.default_rng([self.settings.seed, *(round(v) % 2**32 for v in face.box)])
 
-
-def _as_saved(
-    frame: Frame, window: Window, cover: Mask, round_trip: RoundTrip, rgb: Pixels
-) -> Pixels:
+def _as_saved(frame: Frame, window: Window, cover: Mask, outcome: Outcome, rgb: Pixels) -> Pixels:
     if rgb.shape[:2] == cover.shape:
         piece = frame.excerpt(window)
         piece.paint(WHOLE, rgb, cover)
-        return round_trip(piece)
+        return outcome.round_trip(piece)
     # A scaled stand-in is off the block grid, so only the frame's colour space is applied.
     blank = np.zeros((*rgb.shape[:2], frame.stored.shape[2]), frame.stored.dtype)
     piece = replace(frame, stored=blank, orientation=1, painted=[])

@@ -1,6 +1,7 @@
 """Reads hidden faces back from the saved bytes, as their recipient would."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,6 +11,8 @@ from faceveil.core.face import Face
 from faceveil.core.method import Promise
 from faceveil.faces.align import align, resized
 from faceveil.faces.detector import Detector
+from faceveil.media.read import read_picture
+from faceveil.pipeline.outcome import Outcome
 
 if TYPE_CHECKING:
     from faceveil.networks.recogniser import Recogniser
@@ -20,7 +23,24 @@ class ReadBack:
     recogniser: "Recogniser"
     detector: Detector | None  # None where each picture is one aligned face.
 
-    def similarities(self, saved: Pixels, promised: list[tuple[Face, Promise]]) -> list[float]:
+    def check(self, outcome: Outcome, promises: dict[int, tuple[Face, Promise]]) -> None:
+        """Adds the results to the face reports, which `promises` knows by their index."""
+        saved = read_picture(outcome.content).frames
+        for frame, group in groupby(promises, lambda index: promises[index][0].frame):
+            promised = {index: promises[index] for index in group}
+            rgb = saved[min(frame, len(saved) - 1)].rgb()  # An encoder may merge equal frames.
+            similarities = self._similarities(rgb, list(promised.values()))
+            for (index, (_, promise)), similarity in zip(
+                promised.items(), similarities, strict=True
+            ):
+                outcome.faces[index] = replace(
+                    outcome.faces[index],
+                    similarity=round(similarity, 4),
+                    readable=1 - similarity <= promise.threshold,
+                    steps=promise.steps,
+                )
+
+    def _similarities(self, saved: Pixels, promised: list[tuple[Face, Promise]]) -> list[float]:
         """Each face's cosine with its target, or 0 where the detector no longer finds it."""
         if self.detector is None:
             return [self._similarity(resized(saved), promise) for _, promise in promised]

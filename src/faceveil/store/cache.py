@@ -1,4 +1,4 @@
-"""Keeps results that are slow to compute and depend only on a model, never on users' pictures."""
+"""Keeps results that are slow to compute. They come from models and mean faces, never inputs."""
 
 import hashlib
 from collections.abc import Callable

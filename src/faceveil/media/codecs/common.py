@@ -9,7 +9,7 @@ from PIL import Image, ImageSequence
 
 from faceveil.core.arrays import Pixels
 from faceveil.media.codecs import SizeCheck
-from faceveil.media.exif import build_exif, camera_tags
+from faceveil.media.exif import build_exif, camera_tags, read_tags
 from faceveil.media.formats import Format
 from faceveil.media.limits import MAX_PIXELS
 from faceveil.media.picture import Picture
@@ -34,7 +34,7 @@ def read_frames(
         for part in ImageSequence.Iterator(image):
             check(part.width * part.height * count, count)  # A GIF's frames can grow.
             frames.append(frame_from_image(part))
-    return Picture(frames, kind, count > 1, loop=loop, camera=camera_tags(image.getexif()))
+    return Picture(frames, kind, count > 1, loop=loop, camera=camera_tags(read_tags(image)))
 
 
 def _deep_samples(file: BytesIO) -> Pixels:

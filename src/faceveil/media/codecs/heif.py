@@ -5,10 +5,9 @@ from typing import cast
 
 import numpy as np
 import pillow_heif
-from PIL import Image
 
 from faceveil.media.codecs import SizeCheck
-from faceveil.media.exif import build_exif, camera_tags
+from faceveil.media.exif import build_exif, camera_tags, read_tags
 from faceveil.media.formats import HEIF
 from faceveil.media.picture import Frame, Picture
 
@@ -24,8 +23,7 @@ def read(file: BytesIO, check: SizeCheck) -> Picture:
         samples = np.atleast_3d(np.array(image))  # libheif has turned it upright.
         profile = cast(bytes | None, image.info.get("icc_profile")) or None
         frames.append(Frame(samples, "grey" if samples.shape[2] < 3 else "rgb", profile=profile))
-    exif = Image.Exif()
-    exif.load(source.info.get("exif") or b"")
+    exif = read_tags(source.info.get("exif") or b"")
     encoding = {
         "primary": source.primary_index,
         "pages": [

@@ -13,7 +13,7 @@ from faceveil.core.arrays import Pixels
 from faceveil.core.errors import PictureError
 from faceveil.media.codecs import SizeCheck
 from faceveil.media.codecs.common import save_image
-from faceveil.media.exif import camera_tags
+from faceveil.media.exif import camera_tags, read_tags
 from faceveil.media.formats import TIFF
 from faceveil.media.limits import require_within_limits
 from faceveil.media.picture import Frame, Picture
@@ -26,7 +26,7 @@ _PHOTOMETRIC = {"grey": "minisblack", "rgb": "rgb", "cmyk": "separated"}
 
 def read(file: BytesIO, check: SizeCheck) -> Picture:
     image = TiffImagePlugin.TiffImageFile(file)
-    camera = camera_tags(image.getexif())
+    camera = camera_tags(read_tags(image))
     pages = _full_pages(image)
     if not pages or Base.DNGVersion in image.tag_v2:
         raise PictureError("is a camera raw file or a bare thumbnail. Export it as JPEG or TIFF.")

@@ -5,8 +5,6 @@ from collections import deque
 from collections.abc import Callable, Sequence
 
 import numpy as np
-import torch
-from torch import Tensor
 from torch.nn import functional
 
 from faceveil.core.arrays import Floats, Pixels, unit
@@ -21,7 +19,7 @@ from faceveil.methods.frem.adam import Adam
 from faceveil.methods.frem.layouts import Layout, Layouts
 from faceveil.methods.frem.routes import AlignedRoute, PhotoRoute, Route, as_pixels
 from faceveil.methods.frem.warm_start import WarmStart
-from faceveil.networks.from_torch import gradient_threads, pick_device
+from faceveil.networks.from_torch import as_tensor, gradient_threads, pick_device
 from faceveil.networks.recogniser import Recogniser
 
 SMALLEST_FACE = 32
@@ -50,16 +48,11 @@ class Frem:
         self.device = pick_device(settings.device)
         self._network = recogniser.network.differentiable(self.device)
         self._layouts = Layouts(settings)
-        self._dct = BlockDct(self._tensor(self._layouts.dct.matrix))
-        self._centre = self._tensor(recogniser.space.centre)
+        self._dct = BlockDct(as_tensor(self._layouts.dct.matrix))
+        self._centre = as_tensor(recogniser.space.centre)
         self._warm_start = (
-            None
-            if settings.paper
-            else WarmStart.of(recogniser, self._network, mean_face, self.device)
+            None if settings.paper else WarmStart.of(recogniser, self._network, mean_face)
         )
-
-    def _tensor(self, array: Floats) -> Tensor:
-        return torch.tensor(array, dtype=torch.float32, device=self.device)
 
     def hide(self, regions: Sequence[Region]) -> list[Hidden | Declined]:
         return list(gradient_threads().map(self._hide, regions))
@@ -101,8 +94,8 @@ class Frem:
     ) -> Hidden | Declined:
         threshold = self._threshold(aligned)
         goal = threshold * (1 if aligned else _PHOTO_HEADROOM)
-        base, gain, aim = map(self._tensor, (layout.base, layout.gain, target))
-        parameters = self._tensor(layout.start).requires_grad_()
+        base, gain, aim = map(as_tensor, (layout.base, layout.gain, target))
+        parameters = as_tensor(layout.start).requires_grad_()
         adam = Adam(parameters, layout.step_size, layout.momentum)
         recent: deque[float] = deque([math.inf] * route.readings, route.readings)
         for step in range(self._settings.max_steps + 1):
@@ -120,5 +113,5 @@ class Frem:
             # A mean, not the paper's sum, which would swamp the other term.
             energy = (coefficients.abs().mean() - layout.energy).abs()
             adam.descend(mismatch + self._settings.energy_weight * energy)
-        promise = Promise(target, threshold, step, as_pixels(seen), features.detach().cpu().numpy())
+        promise = Promise(target, threshold, step, as_pixels(seen), features.detach().numpy())
         return Hidden(route.pasted(as_pixels(canvas)), promise)

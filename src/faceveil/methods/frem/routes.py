@@ -39,16 +39,16 @@ class Route(Protocol):
 
 
 def as_pixels(picture: Tensor) -> Pixels:
-    return (picture.detach()[0].permute(1, 2, 0) * 255).round().byte().cpu().contiguous().numpy()
+    return (picture.detach()[0].permute(1, 2, 0) * 255).round().byte().contiguous().numpy()
 
 
-def _as_picture(pixels: Pixels, device: torch.device) -> Tensor:
-    return torch.tensor(pixels, device=device).permute(2, 0, 1)[None] / 255
+def _as_picture(pixels: Pixels) -> Tensor:
+    return torch.tensor(pixels).permute(2, 0, 1)[None] / 255
 
 
 def _valued(smooth: Tensor, pixels: Pixels) -> Tensor:
     """Exactly these pixels, with the gradient of `smooth`."""
-    return _as_picture(pixels, smooth.device) + (smooth - smooth.detach())
+    return _as_picture(pixels) + (smooth - smooth.detach())
 
 
 class AlignedRoute:
@@ -79,7 +79,7 @@ def _sampling_grid(matrix: Floats, source: tuple[int, ...], target: tuple[int, .
 
 
 def _sampled(picture: Tensor, grid: Tensor) -> Tensor:
-    return functional.grid_sample(picture, grid.to(picture.device), align_corners=False)
+    return functional.grid_sample(picture, grid, align_corners=False)
 
 
 def _placed_template(face: Face) -> Floats:
@@ -104,8 +104,8 @@ class PhotoRoute:
         # A large face is simulated at a smaller size. Compression barely touches it anyway.
         self._scale = min(_LARGEST_SIMULATED / region.face.box.size, 1)
         height, width = (max(round(side * self._scale), 1) for side in region.cover.shape)
-        self._backdrop = resized(region.pixels, width, height)
-        self._small_weight = resized(self._weight, width, height)[..., None]
+        self._backdrop = _as_picture(resized(region.pixels, width, height))
+        self._small_weight = _as_picture(resized(self._weight, width, height)[..., None])
         self._landmarks = (landmarks + 0.5) * self._scale - 0.5
         self._centre = np.array(region.face.box.centre) * self._scale
         self._paste_grid = _sampling_grid(
@@ -130,10 +130,7 @@ class PhotoRoute:
         return cv2.add(front, cv2.multiply(self._region.pixels, np.invert(weight), scale=1 / 255))
 
     def seen(self, canvas: Tensor) -> Tensor:
-        backdrop, weight = (
-            _as_picture(part, canvas.device) for part in (self._backdrop, self._small_weight)
-        )
-        smooth = backdrop.lerp(_sampled(canvas, self._paste_grid), weight)
+        smooth = self._backdrop.lerp(_sampled(canvas, self._paste_grid), self._small_weight)
         saved = self._region.as_saved(as_pixels(smooth))
         if (saved[..., 0] == saved[..., 2]).all():  # The file is grey.
             luma = smooth.new_tensor([0.299, 0.587, 0.114]).view(3, 1, 1)

@@ -14,7 +14,7 @@ from torch import Tensor
 from faceveil.core.arrays import Floats, Pixels
 from faceveil.methods.frem.adam import Adam
 from faceveil.methods.frem.layouts import as_planes
-from faceveil.networks.from_torch import gradient_threads
+from faceveil.networks.from_torch import as_tensor, gradient_threads
 from faceveil.networks.network import Differentiable
 from faceveil.networks.recogniser import Recogniser
 from faceveil.store.cache import cached
@@ -33,15 +33,13 @@ class WarmStart:
     patterns: Floats  # For each principal axis, the change of pixels that moves features along it.
 
     @classmethod
-    def of(
-        cls, recogniser: Recogniser, network: Differentiable, mean_face: Pixels, on: torch.device
-    ) -> Self:
+    def of(cls, recogniser: Recogniser, network: Differentiable, mean_face: Pixels) -> Self:
         def measure() -> bytes:
             log.info("Preparing frem for %s. This is done once.", recogniser.network.name)
-            return save(_Probe(recogniser, network, on).measure(mean_face))
+            return save(_Probe(recogniser, network).measure(mean_face))
 
         face = hashlib.sha256(mean_face.tobytes()).hexdigest()
-        return cls(**load(cached(f"warm start 1 {recogniser.identity} {face} {on}", measure)))
+        return cls(**load(cached(f"warm start 1 {recogniser.identity} {face}", measure)))
 
     def towards(self, coordinates: Floats) -> Floats:
         # einsum stays on this thread, where a matrix product would wake BLAS's own.
@@ -52,23 +50,20 @@ class WarmStart:
 class _Probe:
     """Linearises the network around the mean face. Noisy copies smooth out its kinks."""
 
-    def __init__(self, recogniser: Recogniser, network: Differentiable, on: torch.device) -> None:
-        self._network, self._device = network, on
-        self._centre = self._tensor(recogniser.space.centre)
-        self._axes = self._tensor(recogniser.space.axes)
-
-    def _tensor(self, array: Floats) -> Tensor:
-        return torch.tensor(array, dtype=torch.float32, device=self._device)
+    def __init__(self, recogniser: Recogniser, network: Differentiable) -> None:
+        self._network = network
+        self._centre = as_tensor(recogniser.space.centre)
+        self._axes = as_tensor(recogniser.space.axes)
 
     def _coordinates(self, planes: Tensor, noise: float, seed: int) -> Tensor:
-        grain = self._tensor(np.random.default_rng(seed).normal(0, noise, planes.shape))
+        grain = as_tensor(np.random.default_rng(seed).normal(0, noise, planes.shape))
         features = self._network((planes + grain).clamp(-1, 1).permute(1, 2, 0)[None] / 2 + 0.5)
         coordinates: Tensor = (features - features.norm() * self._centre) @ self._axes
         return coordinates
 
     def _balanced(self, mean_face: Pixels) -> tuple[Tensor, float]:
         """The origin, and the usual length of the features."""
-        planes = self._tensor(as_planes(mean_face)).requires_grad_()
+        planes = as_tensor(as_planes(mean_face)).requires_grad_()
         length = self._coordinates(planes.detach(), 0, 0).norm().item()
         adam = Adam(planes, step_size=0.004)
         for step in range(_BALANCING_STEPS):
@@ -86,7 +81,7 @@ class _Probe:
                 torch.autograd.grad(coordinate, planes, retain_graph=True)[0]
                 for coordinate in self._coordinates(planes, _COPY_NOISE, copy)
             )
-            return torch.stack(list(rows)).cpu().numpy().reshape(count, -1)
+            return torch.stack(list(rows)).numpy().reshape(count, -1)
 
         mean = reduce(np.add, threads.map(jacobian, range(_COPIES))) / _COPIES
         gram = mean @ mean.T
@@ -97,12 +92,12 @@ class _Probe:
         def reach(scale: float) -> float:
             total = 0.0
             for axis in range(0, count, max(count // 12, 1)):
-                seen = self._coordinates(origin + self._tensor(scale * patterns[axis]), 0, 0)
+                seen = self._coordinates(origin + as_tensor(scale * patterns[axis]), 0, 0)
                 total += (seen[axis] / seen.norm()).item()
             return total
 
         best = _LENGTHS[np.argmax(list(threads.map(reach, _LENGTHS)))]
         return {
-            "origin": np.ascontiguousarray(origin.cpu().numpy()),
+            "origin": np.ascontiguousarray(origin.numpy()),
             "patterns": patterns * np.float32(best),
         }

@@ -49,6 +49,8 @@ def listed_faces(path: Path, inputs: Sequence[Input]) -> dict[Path, Listed]:
     entries: dict[Parts, list[Listed]] = defaultdict(list)
     named, is_coco = _entries(path)
     for name, listed in named:
+        if not _parts(name):
+            raise UsageError("has an entry with an empty file name. Fill it in.", path)
         entries[_parts(name)].append(listed)
     matches, strays = _match(entries, inputs, path)
     unlisted = [source.path for source in inputs if source.path not in matches]

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -22,7 +23,7 @@ _THOUSANDS_OR_DECIMALS = re.compile(r"-?[1-9]\d{0,2}([.,])\d{3}")
 
 
 def _heading(cell: str) -> str:
-    return re.sub(r"\(.*\)|\[.*\]|[\W_]", "", cell.casefold())
+    return re.sub(r"\(.*\)|\[.*\]|[\W_]", "", unicodedata.normalize("NFKC", cell).casefold())
 
 
 def _columns(headings: list[str], wanted: tuple[tuple[str, ...], ...]) -> list[int] | None:
@@ -87,7 +88,8 @@ class _Table:
         return name, Listed([face], knows_frames=False)
 
     def _number(self, cell: str, line: int) -> float:
-        text = re.sub(r"\s|^'|px$", "", cell).replace("\N{MINUS SIGN}", "-")
+        text = re.sub(r"\s|^'|px$", "", unicodedata.normalize("NFKC", cell))
+        text = text.replace("\N{MINUS SIGN}", "-")
         unclear = _THOUSANDS_OR_DECIMALS.fullmatch(text)
         if unclear and (unclear[1] == "," or self._delimiter == ";"):
             problem = f"line {line}: {cell!r} may mean thousands or decimals. Write whole pixels."
