@@ -25,7 +25,7 @@ CATALOGUE = {
             "builtin",
             "recogniser",
             "builtin.onnx",
-            "bd8c2164914a75def8addbc360ba84795908aed3aa9b16afb1f047e0a38c3271",
+            "0a94c40b04276e13ac64d122bea7d3340b1cc6716f4b4959acc2b401b6ab964c",
             "non-commercial research only (trained on CelebA and FairFace)",
         ),
         Entry(

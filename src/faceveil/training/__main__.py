@@ -12,6 +12,8 @@ from faceveil.training.distil import Lessons, distil
 from faceveil.training.export import export
 from faceveil.training.lessons import gather
 
+_STATISTICS_SAMPLE = 10_000
+
 
 def main(words: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser("python -m faceveil.training", description=__doc__)
@@ -39,7 +41,8 @@ def main(words: Sequence[str] | None = None) -> None:
             pick_device("auto"),
             lambda step, cosine: bar.update(task, completed=step, description=f"{cosine:.2f}"),
         )
-    export(student, lessons, arguments.folder, "builtin", sample=20_000)
+    sample = lessons.faces[:: max(len(lessons.faces) // _STATISTICS_SAMPLE, 1)]
+    export(student, sample, arguments.folder, "builtin")
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ class Lessons:
     people: Tensor  # N, equal for photos of one person
 
 
-def person_means(features: Tensor, people: Tensor) -> Tensor:
+def _person_means(features: Tensor, people: Tensor) -> Tensor:
     """For each row, the mean over all the rows of its person."""
     sums = torch.zeros(int(people.max()) + 1, features.shape[1]).index_add(0, people, features)
     return sums[people] / people.bincount()[people, None]
@@ -80,7 +80,7 @@ def distil(
     targets = functional.normalize(lessons.features)
     targets -= targets.mean(0)
     # Leaning towards the person's other photos takes some pose and lighting out of the target.
-    targets += 0.5 * person_means(targets, lessons.people)
+    targets += 0.5 * _person_means(targets, lessons.people)
     odds = lessons.people.bincount()[lessons.people].clamp(max=2).float()
     sample = lessons.hints[:: max(1, len(targets) // 4000)].float()
     hint_mean = sample.mean(0).to(device)

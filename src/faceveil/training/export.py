@@ -8,10 +8,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from faceveil.networks.space import FeatureSpace
-from faceveil.training.distil import Lessons, as_input, person_means
+from faceveil.training.distil import as_input
 from faceveil.training.student import Student
 
-_NUISANCE_DAMPING, _SPACE_DAMPING = 1.0, 0.1
+_OUTPUT_DAMPING, _SPACE_DAMPING = 1.0, 0.1
 
 
 class BothWays(nn.Module):
@@ -27,18 +27,14 @@ class BothWays(nn.Module):
 
 
 @torch.no_grad()
-def export(student: Student, lessons: Lessons, folder: Path, name: str, sample: int) -> None:
-    """Statistics come from about `sample` of the training faces, with all of a person's photos."""
+def export(student: Student, faces: Tensor, folder: Path, name: str) -> None:
+    """`faces` is a sample of the training faces, for the features' statistics."""
     network = BothWays(student).eval()
-    chosen = lessons.people % max(len(lessons.people) // sample, 1) == 0
-    people = lessons.people[chosen]
-    features = torch.cat([network(as_input(part)) for part in lessons.faces[chosen].split(32)])
+    features = torch.cat([network(as_input(part)) for part in faces.split(32)])
 
-    # Directions in which one person's photos vary say little about identity, so they are shrunk.
-    units = functional.normalize(features)
-    nuisance = (units - person_means(units, people)).T.cov()
-    variances, axes = torch.linalg.eigh(nuisance)
-    shrink = axes * (variances / variances.mean().clamp(1e-12) + _NUISANCE_DAMPING).rsqrt() @ axes.T
+    # A small student leans on a few coarse traits, such as age and sex. Those axes are shrunk.
+    variances, axes = torch.linalg.eigh(functional.normalize(features).T.cov())
+    shrink = axes * (variances / variances.mean() + _OUTPUT_DAMPING).rsqrt() @ axes.T
     student.project.weight.copy_(shrink @ student.project.weight)
     student.project.bias.copy_(shrink @ (student.project.bias - features.mean(0)))
     space = FeatureSpace.fit(((features - features.mean(0)) @ shrink).numpy(), _SPACE_DAMPING)
@@ -48,7 +44,7 @@ def export(student: Student, lessons: Lessons, folder: Path, name: str, sample: 
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
             network,
-            (as_input(lessons.faces[:1]),),
+            (as_input(faces[:1]),),
             folder / f"{name}.onnx",
             input_names=["faces"],
             output_names=["features"],
