@@ -18,7 +18,7 @@ from faceveil.store.catalogue import CATALOGUE, DATA
 log = logging.getLogger(__name__)
 
 # Cosines, in deviations of strangers' cosines. Between the outer two, identity is in doubt.
-_SURELY_OTHER, _MATCH, _SURELY_SAME = 1.3, 3.8, 5.2
+_SURELY_OTHER, _MATCH, _SURELY_SAME = 1.5, 3.8, 5.2
 _BLEND_DAMPING = 1.0
 _MOST_FEATURES = 4096
 

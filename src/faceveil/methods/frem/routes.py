@@ -83,11 +83,8 @@ def _sampled(picture: Tensor, grid: Tensor) -> Tensor:
 
 
 def _placed_template(face: Face) -> Floats:
-    """Where the canvas's landmarks go. They follow the box, so a profile is filled as fully."""
-    x, y = face.down
-    x, y = (np.sign(x), 0) if abs(x) > abs(y) else (0, np.sign(y))
-    turned = (TEMPLATE - _BOX_CENTRE) @ np.array([[y, -x], [x, y]])
-    placed: Floats = turned * face.box.size / _BOX_SIZE + face.box.centre
+    """Where the canvas's landmarks go: upright, which any detector finds, and filling the box."""
+    placed: Floats = (TEMPLATE - _BOX_CENTRE) * face.box.size / _BOX_SIZE + face.box.centre
     return placed
 
 
