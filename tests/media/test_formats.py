@@ -250,6 +250,14 @@ def test_transparent_gif_stays_transparent():
         assert (before[..., 3] == after[..., 3]).all()
 
 
+@pytest.mark.parametrize("mode", ["RGBA", "P", "L"])
+def test_working_in_strips_changes_nothing(mode, monkeypatch):
+    source = encoded(in_mode(mode), "PNG")
+    whole = HIDER.hide(source, faces=[FACE]).content
+    monkeypatch.setattr("faceveil.media.picture._STRIP_PIXELS", 3000)
+    assert HIDER.hide(source, faces=[FACE]).content == whole
+
+
 def test_bmp_keeps_alpha():
     source = cv2.imencode(".bmp", np.array(in_mode("RGBA"))[..., [2, 1, 0, 3]])[1].tobytes()
     before, after = opencv_read(source), opencv_read(HIDER.hide(source).content)

@@ -14,6 +14,7 @@ Window = tuple[slice, slice]
 Rectangle = tuple[int, int, int, int]  # Left, top, right and bottom.
 WHOLE: Window = (slice(None), slice(None))
 COLOUR_CHANNELS = {"grey": 1, "rgb": 3, "cmyk": 4}
+_STRIP_PIXELS = 2**22
 
 
 def _upright(stored: Pixels, orientation: int) -> Pixels:
@@ -45,10 +46,15 @@ def as_rgb(colours: Pixels, space: Space) -> Pixels:
     return colours
 
 
+def strips(height: int, width: int) -> list[slice]:
+    """Runs of rows, for work that would otherwise hold several copies of a large picture."""
+    rows = max(_STRIP_PIXELS // max(width, 1), 1)
+    return [slice(top, min(top + rows, height)) for top in range(0, height if width else 0, rows)]
+
+
 def _copy_under(mask: Mask, source: Pixels, target: Pixels) -> None:
     # OpenCV's masked copy is many times faster than NumPy's, but cannot write to a turned view.
-    if mask.size:
-        target[...] = np.atleast_3d(cv2.copyTo(source, mask.view(np.uint8), target.copy()))
+    target[...] = np.atleast_3d(cv2.copyTo(source, mask.view(np.uint8), target.copy()))
 
 
 @dataclass
@@ -104,6 +110,12 @@ class Frame:
 
     def paint(self, window: Window, rgb: Pixels, mask: Mask) -> None:
         """Replaces every channel under `mask`, alpha included, since alpha can hold a face too."""
+        part = self.samples[window]
+        for rows in strips(*mask.shape):
+            _copy_under(mask[rows], self._as_stored(rgb[rows]), part[rows])
+        self.painted.append((window, mask))
+
+    def _as_stored(self, rgb: Pixels) -> Pixels:
         if self.space == "grey":
             rgb = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)[..., None]
         if self.bilevel:
@@ -112,13 +124,12 @@ class Frame:
             rgb = np.dstack([~rgb, np.zeros_like(rgb[..., 0])])
         if self.alpha is not None:
             rgb = np.dstack([rgb, np.full_like(rgb[..., 0], 255)])
-        native = rgb * np.uint16(257) if self.is_deep else rgb
-        _copy_under(mask, native, self.samples[window])
-        self.painted.append((window, mask))
+        return rgb * np.uint16(257) if self.is_deep else rgb
 
     def erase(self, window: Window, mask: Mask) -> None:
         part = self.samples[window]
-        _copy_under(mask, np.zeros(part.shape, part.dtype), part)
+        for rows in strips(*mask.shape):
+            _copy_under(mask[rows], np.zeros(part[rows].shape, part.dtype), part[rows])
 
     def painted_mask(self) -> Mask:
         painted = np.zeros(self.samples.shape[:2], bool)

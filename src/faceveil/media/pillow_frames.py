@@ -10,26 +10,21 @@ from faceveil.core.arrays import Pixels
 from faceveil.core.errors import PictureError
 from faceveil.media.exif import orientation_of, read_tags
 from faceveil.media.palette import indexed
-from faceveil.media.picture import Frame, Space
+from faceveil.media.picture import Frame, Space, strips
 
 _SPACES: dict[str, Space] = {"L": "grey", "LA": "grey", "RGB": "rgb", "RGBA": "rgb", "CMYK": "cmyk"}
-_STRIP_PIXELS = 2**22
 
 
 def _samples(image: Image.Image, mode: str) -> Pixels:
     """Copied in strips, because np.array(image) briefly holds two more copies of the picture."""
     image.load()
     width, height = image.size
-    rows = max(_STRIP_PIXELS // width, 1)
-    if rows >= height:
+    if len(runs := strips(height, width)) == 1:
         return np.atleast_3d(np.array(image if image.mode == mode else image.convert(mode)))
-    samples = None
-    for top in range(0, height, rows):
-        strip = _samples(image.crop((0, top, width, min(top + rows, height))), mode)
-        if samples is None:
-            samples = np.empty((height, *strip.shape[1:]), strip.dtype)
-        samples[top : top + rows] = strip
-    assert samples is not None
+    corner = _samples(image.crop((0, 0, 1, 1)), mode)
+    samples = np.empty((height, width, corner.shape[2]), corner.dtype)
+    for rows in runs:
+        samples[rows] = _samples(image.crop((0, rows.start, width, rows.stop)), mode)
     return samples
 
 
