@@ -16,7 +16,7 @@ SURE = 0.8
 _LIKELY = 0.6
 _FIRST_WEIGHT, _SECOND_WEIGHT, _COMPANY_WEIGHT, _SIZE_WEIGHT = 0.88, 0.68, 0.35, 1.0
 _ODD_WAY_UP, _NO_OTHER_FACE = 1.5, 1.0
-_BAR, _BAR_SPAN = -1.4, 4.0
+_BAR, _BAR_SPAN = -1.05, 4.0
 _SLACK = 0.1
 _TINY, _MEDIUM, _LARGE = 14, 30, 60
 _TILTS = (-0.7, 0.7)
@@ -79,7 +79,7 @@ def believed(
     # Specks are too small for a second look, and show nobody, so they get no benefit of the doubt.
     doubted = ~is_sure & ~_inside_larger(found, found[is_sure]) & (plausible | (sizes >= _TINY))
     # Second looks go only where they could change the answer, or where a miss would matter most.
-    large = (sizes >= _LARGE) & (scores >= 0.2)
+    large = (sizes >= _LARGE) & (scores >= 0.3)
     promising = prior + _SECOND_WEIGHT * _log_odds(np.array(_LIKELY)) > bar
     look = doubted & (sizes >= _TINY) & (large | promising | (turns > 0))
     look &= ~(plausible & (scores >= _LIKELY) & ~large)
@@ -87,7 +87,7 @@ def believed(
     second[look] = _looked_again(scanner, levels, found[look], turns[look], large[look])
 
     evidence = prior + _SECOND_WEIGHT * _log_odds(second[:, SCORE])
-    unrefuted = plausible & (second[:, SCORE] >= 0.3)
+    unrefuted = plausible & (second[:, SCORE] >= 0.45)
     accepted = is_sure | (doubted & (unrefuted | (evidence > bar) | (second[:, SCORE] >= SURE)))
     best = np.where(second[:, SCORE:] > np.maximum(scores, _LIKELY)[:, None], second, found)
     # The less sure a sighting is, the further its box tends to be off.
