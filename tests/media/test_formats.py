@@ -1,6 +1,8 @@
 """Every format comes out as it went in, less the face."""
 
 import io
+import struct
+import zlib
 
 import cv2
 import imagecodecs
@@ -22,7 +24,7 @@ from pictures import (
     psnr,
     scenery,
 )
-from PIL import Image, ImageCms
+from PIL import Image, ImageCms, PngImagePlugin
 
 import faceveil
 from faceveil.media.read import read_picture
@@ -256,6 +258,16 @@ def test_working_in_strips_changes_nothing(mode, monkeypatch):
     whole = HIDER.hide(source, faces=[FACE]).content
     monkeypatch.setattr("faceveil.media.picture._STRIP_PIXELS", 3000)
     assert HIDER.hide(source, faces=[FACE]).content == whole
+
+
+def test_four_bit_grey_keeps_its_transparent_value():
+    file = io.BytesIO(b"\x89PNG\r\n\x1a\n")
+    file.seek(8)
+    PngImagePlugin.putchunk(file, b"IHDR", struct.pack(">II5B", 2, 1, 4, 0, 0, 0, 0))
+    PngImagePlugin.putchunk(file, b"tRNS", b"\0\x0f")
+    PngImagePlugin.putchunk(file, b"IDAT", zlib.compress(b"\0\x1f"))
+    PngImagePlugin.putchunk(file, b"IEND")
+    assert frames(HIDER.hide(file.getvalue()).content, "LA")[0].tolist() == [[[17, 255], [255, 0]]]
 
 
 def test_bmp_keeps_alpha():

@@ -84,7 +84,7 @@ def test_safe_methods_read_nothing_that_they_cover(method, faces, layout, shape,
 def test_the_decoy_suits_its_surroundings(colour):
     output = faceveil.hide(Image.new("RGB", (256, 288), colour), faces=[FACE], seed=0).pixels
     corner = output[FACE[1] - 15, FACE[0] - 12]
-    assert corner == pytest.approx(colour, rel=0.25, abs=6)
+    assert corner.tolist() == pytest.approx(colour, rel=0.25, abs=6)
     assert (output[inside(FACE)].mean() < 70) == (max(colour) < 70)
 
 

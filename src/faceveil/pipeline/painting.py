@@ -44,8 +44,10 @@ def _site(frame: Frame, face: Face, cover: Cover, block: int) -> _Site:
     cover = Cover(left, top, right, bottom, cover.is_ellipse)
     more = round(_CONTEXT * max(right - left, bottom - top)) + 2
     # Windows lie on JPEG's colour blocks, so that a piece compresses as it will in the whole.
+    # Larger ones lie on the detector's grid too, so that it sees a piece as it sees the whole.
+    grid = 32 if right - left > 64 else 16
     window = frame.window(
-        frame.on_blocks((left - more, top - more, right + more, bottom + more), 16)
+        frame.on_blocks((left - more, top - more, right + more, bottom + more), grid)
     )
     mask = cover.mask(*window)
     down, across = (

@@ -25,6 +25,10 @@ def read(file: BytesIO, check: SizeCheck) -> Picture:
     image = PngImagePlugin.PngImageFile(file)
     depth = file.getvalue()[_DEPTH_AT]
     deep_colour = depth == 16 and image.mode != "I;16"
+    if image.mode == "L" and "transparency" in image.info:
+        # Pillow widens 2-bit and 4-bit samples to 8 bits, but not the transparent value.
+        largest = 2**depth - 1
+        image.info["transparency"] = (image.info["transparency"] & largest) * (255 // largest)
     default_image = image.default_image
     picture = read_frames(image, PNG, check, deep=file if deep_colour else None)
     picture.encoding = {"chunks": _colour_chunks(file), "default_image": default_image}

@@ -27,7 +27,7 @@ PUBLISHED_THRESHOLD = 0.4
 # Whitening makes the keyed features a little less accurate, so they are matched more closely.
 KEYED_THRESHOLD, OPEN_THRESHOLD = 0.05, 0.08
 # Another detector aligns a photo differently, so refinement aims well inside the threshold.
-_PHOTO_HEADROOM = 0.5
+_PHOTO_HEADROOM = 1 / 3
 
 
 class Frem:
