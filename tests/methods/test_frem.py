@@ -9,10 +9,11 @@ from pictures import ASTRONAUT, FACE, HOPPER, couple, encoded, is_gone, portrait
 from PIL import Image
 
 import faceveil
+from faceveil.core.arrays import as_planes
 from faceveil.core.settings import FremOptions
 from faceveil.methods.frem import method
 from faceveil.methods.frem.adam import Adam
-from faceveil.methods.frem.layouts import Layouts, as_planes
+from faceveil.methods.frem.layouts import Layouts
 from faceveil.networks.recogniser import Recogniser
 from faceveil.networks.samples import blends, portraits, shipped_mean_face
 

@@ -7,7 +7,7 @@ from PIL import Image
 from faceveil.core.runtime import onnx_session
 from faceveil.networks.samples import blends
 from faceveil.store.catalogue import DATA
-from faceveil.training import distil
+from faceveil.training import distil, loop
 from faceveil.training.__main__ import main
 from faceveil.training.muon import _orthogonalised
 
@@ -15,7 +15,7 @@ from faceveil.training.muon import _orthogonalised
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
     monkeypatch.setattr(distil, "BATCH", 8)
-    monkeypatch.setattr(distil, "STEPS_PER_CHECKPOINT", 10)
+    monkeypatch.setattr(loop, "STEPS_PER_CHECKPOINT", 10)
 
 
 def train(checkpoint, on_step):
@@ -25,20 +25,20 @@ def train(checkpoint, on_step):
         torch.randn(4, 2, 7, 6, generator=generator),
     )
     lessons = distil.Lessons(torch.tensor(blends()[:4]), features, hints, torch.arange(4))
-    return distil.distil(lessons, 20, checkpoint, torch.device("cpu"), on_step)
+    return distil.distil(lessons, loop.Run(20, checkpoint, torch.device("cpu"), on_step))
 
 
 def test_training_learns_and_resumes_exactly(tmp_path):
-    def interrupt(step, cosine):
+    def interrupt(step, loss):
         if step == 13:
             raise KeyboardInterrupt
 
-    cosines = []
-    whole = train(tmp_path / "whole.pt", lambda step, cosine: cosines.append(cosine))
+    losses = []
+    whole = train(tmp_path / "whole.pt", lambda step, loss: losses.append(loss))
     with pytest.raises(KeyboardInterrupt):
         train(tmp_path / "parts.pt", interrupt)
-    resumed = train(tmp_path / "parts.pt", lambda step, cosine: None)
-    assert cosines[-1] > cosines[0] + 0.3
+    resumed = train(tmp_path / "parts.pt", lambda step, loss: None)
+    assert losses[-1] < losses[0] - 0.3
     assert torch.allclose(whole.project.weight, resumed.project.weight, atol=1e-6)
 
 

@@ -6,26 +6,12 @@ from argparse import Namespace
 
 import faceveil
 from faceveil.cli.options import given
-from faceveil.cli.summary import list_problems, summarise
+from faceveil.cli.summary import list_problems
 from faceveil.cli.terminal import ProgressBar, say
 from faceveil.core.errors import ExitCode, UsageError
 from faceveil.core.report import Report
-from faceveil.core.settings import Finding, Job, Recognising, Settings
+from faceveil.core.settings import Finding, Job, Recognising
 from faceveil.store.catalogue import CATALOGUE, Entry
-
-
-def hide(arguments: Namespace) -> ExitCode:
-    """Hide the faces in pictures and folders."""
-    job = Job(**given(arguments, Job))
-    hider = faceveil.Hider(**given(arguments, Settings))
-    try:
-        with ProgressBar("Hiding") as progress:
-            report = hider.hide_files(arguments.inputs, arguments.output, job, progress)
-        summarise(report)
-    finally:
-        if hider.key and not hider.settings.key:
-            say(f"New key, the only way to match these faces to people: {hider.key}")
-    return report.exit_code
 
 
 def detect(arguments: Namespace) -> ExitCode:

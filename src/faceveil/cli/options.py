@@ -7,7 +7,9 @@ from pathlib import Path
 from types import UnionType
 from typing import Any, Literal, get_args, get_origin
 
-from faceveil.core.settings import flag
+from faceveil.core.options import flag
+from faceveil.core.settings import Covering, Finding, FremOptions, Hiding, Recognising
+from faceveil.core.video_options import VideoOptions
 
 _PLACEHOLDERS = {int: "N", float: "X", Path: "PATH", str: "NAME"}
 
@@ -37,6 +39,16 @@ def add_options(
             group.add_argument(
                 flag(field.name), default=SUPPRESS, help=explanation, **_parsing(field)
             )
+
+
+def add_settings(parser: ArgumentParser) -> None:
+    """Every option that decides what a hidden picture looks like."""
+    add_options(parser, "method", Hiding)
+    add_options(parser, "faces", Finding)
+    add_options(parser, "cover", Covering)
+    add_options(parser, "network, for frem, --keep and --only", Recognising)
+    add_options(parser, "frem", FremOptions)
+    add_options(parser, "video", VideoOptions)
 
 
 def given(arguments: Namespace, *records: Any) -> dict[str, Any]:

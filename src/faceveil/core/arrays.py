@@ -19,3 +19,8 @@ def unit(vectors: Floats) -> Floats:
     """Scaled to length 1 along the last axis."""
     scaled: Floats = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12)
     return scaled
+
+
+def as_planes(face: Pixels) -> Floats:
+    """Channels first, in -1..1."""
+    return face.transpose(2, 0, 1) / np.float32(127.5) - 1

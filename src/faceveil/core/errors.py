@@ -11,6 +11,8 @@ class ExitCode(IntEnum):
     REFUSED = 2
     NO_MODEL = 3
     NO_MATCH = 4
+    LEAK = 5
+    INCONCLUSIVE = 6
     INTERRUPTED = 130
 
 

@@ -1,44 +1,21 @@
 """Every option, validated once and shared by all front ends."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any, Literal
 
 from faceveil.core.errors import UsageError
+from faceveil.core.options import Checked, flag, option
+from faceveil.core.video_options import VideoOptions
 
 MethodName = Literal["decoy", "solid", "frem", "mosaic", "blur"]
 Shape = Literal["box", "ellipse"]
+Degradation = Literal["area", "nearest", "chain"]
 Device = Literal["auto", "cpu", "cuda", "mps"]
-Value = TypeVar("Value")
-
-
-def option(default: Value, explanation: str) -> Value:
-    return field(default=default, metadata={"help": explanation})
-
-
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
-class _Checked:
-    def _require_range(self, name: str, lowest: float, highest: float) -> None:
-        value = getattr(self, name)
-        if value is not None and not lowest <= value <= highest:
-            raise UsageError(f"{flag(name)} is {value}. Give a value from {lowest} to {highest}.")
-
-    def _require_choice(self, name: str, choices: Any) -> None:
-        if (value := getattr(self, name)) not in get_args(choices):
-            listed = ", ".join(get_args(choices))
-            raise UsageError(f"{flag(name)} is {value!r}. Choose one of: {listed}.")
-
-    def _make_paths(self, *names: str) -> None:
-        for name in names:
-            if (value := getattr(self, name)) is not None:
-                object.__setattr__(self, name, Path(value))
 
 
 @dataclass(frozen=True, kw_only=True)
-class Finding(_Checked):
+class Finding(Checked):
     """Which faces count."""
 
     sensitivity: float = option(
@@ -75,7 +52,7 @@ class Finding(_Checked):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Covering(_Checked):
+class Covering(Checked):
     """How far a cover reaches."""
 
     margin: float = option(
@@ -97,7 +74,7 @@ class Covering(_Checked):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Recognising(_Checked):
+class Recognising(Checked):
     """The network that reads faces."""
 
     model: Any = option(
@@ -119,7 +96,7 @@ class Recognising(_Checked):
 
 
 @dataclass(frozen=True, kw_only=True)
-class FremOptions(_Checked):
+class FremOptions(Checked):
     """Options of the frem method."""
 
     key: Path | None = option(
@@ -189,7 +166,7 @@ class FremOptions(_Checked):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Hiding(_Checked):
+class Hiding(Checked):
     """What is drawn, and what else the output keeps."""
 
     method: MethodName = option(
@@ -224,11 +201,11 @@ class Hiding(_Checked):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings(Hiding, Finding, Covering, Recognising, FremOptions):
+class Settings(Hiding, Finding, Covering, Recognising, FremOptions, VideoOptions):
     """All the options that decide what a hidden picture looks like."""
 
     def __post_init__(self) -> None:
-        for group in (Hiding, Finding, Covering, Recognising, FremOptions):
+        for group in (Hiding, Finding, Covering, Recognising, FremOptions, VideoOptions):
             group.__post_init__(self)
         # An ignored --key would let users believe that their outputs can be matched later.
         for known in fields(FremOptions):
@@ -244,7 +221,7 @@ class Settings(Hiding, Finding, Covering, Recognising, FremOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Job(_Checked):
+class Job(Checked):
     """How a set of files is worked through."""
 
     overwrite: bool = option(

@@ -15,22 +15,23 @@ TEMPLATE = np.array(
         (70.7299, 92.2041),
     ]
 )
+BORDER = 8  # Around the aligned face, in the pictures that our restorers and parser take.
 
 
-def alignment(landmarks: Floats) -> Floats:
+def alignment(landmarks: Floats, template: Floats = TEMPLATE) -> Floats:
     """The 2x3 least-squares similarity transform from picture to aligned coordinates."""
     source = np.asarray(landmarks, float) @ (1, 1j)
-    target = TEMPLATE @ (1, 1j)
+    target = template @ (1, 1j)
     spread = source - source.mean()
     turn = np.vdot(spread, target - target.mean()) / max(np.vdot(spread, spread).real, 1e-9)
     shift = target.mean() - turn * source.mean()
     return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
 
 
-def align(rgb: Pixels, landmarks: Floats) -> Pixels:
+def align(rgb: Pixels, landmarks: Floats, border: int = 0) -> Pixels:
     """The 112 px aligned face, sampled bilinearly as recognition pipelines usually do."""
-    size = (ALIGNED_SIZE, ALIGNED_SIZE)
-    return cv2.warpAffine(rgb, alignment(landmarks), size, borderMode=cv2.BORDER_REPLICATE)
+    side, matrix = ALIGNED_SIZE + 2 * border, alignment(landmarks, TEMPLATE + border)
+    return cv2.warpAffine(rgb, matrix, (side, side), borderMode=cv2.BORDER_REPLICATE)
 
 
 def resized(rgb: Pixels, width: int = ALIGNED_SIZE, height: int = ALIGNED_SIZE) -> Pixels:

@@ -6,12 +6,14 @@ import numpy as np
 from faceveil.core.arrays import Floats, Pixels
 from faceveil.core.face import Face
 from faceveil.faces import sightings
-from faceveil.faces.align import align
+from faceveil.faces.align import align, resized
 from faceveil.faces.yunet import Scanner
 
 _VIEW, _FACE = 224, 120
 _FLOOR = 0.4
 _LARGEST_PLAIN = 500
+_PORTRAIT_SCANS = ((128, 16), (100, 14))  # The side to scan at, and the border to add.
+_PORTRAIT_FLOOR = 0.6
 
 
 def aligned_views(scanner: Scanner, rgb: Pixels, face: Face) -> list[Pixels]:
@@ -36,11 +38,9 @@ def _plain_landmarks(scanner: Scanner, rgb: Pixels, face: Face) -> Floats | None
     right, bottom = (int(middle + 1.5 * size) for middle in face.box.centre)
     part = rgb[top : max(bottom, top), left : max(right, left)]
     found = scanner.scan(part, _FLOOR) if part.size else sightings.NONE
-    offsets = np.abs(sightings.centres(found) + np.array([left, top]) - face.box.centre).max(1)
-    found = found[(offsets < 0.3 * size) & (sightings.sizes(found) > 0.4 * size)]
-    if len(found) == 0:
-        return None
-    return np.asarray(found[0, 4 : sightings.SCORE].reshape(5, 2) + np.array([left, top]))
+    corner = np.array([left, top])
+    points = sightings.landmarks_at(found, face.box.centre - corner, size)
+    return None if points is None else points + corner
 
 
 def _fresh_landmarks(scanner: Scanner, rgb: Pixels, face: Face) -> Floats | None:
@@ -51,8 +51,17 @@ def _fresh_landmarks(scanner: Scanner, rgb: Pixels, face: Face) -> Floats | None
     to_picture = np.column_stack([linear, face.box.centre - linear.sum(1) * _VIEW / 2])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     found = scanner.scan(cv2.warpAffine(rgb, to_picture, (_VIEW, _VIEW), flags=flags), _FLOOR)
-    centred = np.abs(sightings.centres(found) - _VIEW / 2).max(1) < 0.3 * _FACE
-    found = found[centred & (sightings.sizes(found) > 0.4 * _FACE)]
-    if len(found) == 0:
-        return None
-    return sightings.mapped(found[:1], to_picture)[0, 4 : sightings.SCORE].reshape(5, 2)
+    points = sightings.landmarks_at(found, (_VIEW / 2, _VIEW / 2), _FACE)
+    return None if points is None else points @ linear.T + to_picture[:, 2]
+
+
+def portrait_landmarks(scanner: Scanner, rgb: Pixels) -> Floats | None:
+    """A quick look for the largest face of an upright portrait, loosely or tightly cropped."""
+    for side, border in _PORTRAIT_SCANS:
+        scale = side / max(rgb.shape)
+        height, width = (max(round(length * scale), 1) for length in rgb.shape[:2])
+        small = np.pad(resized(rgb, width, height), [(border, border)] * 2 + [(0, 0)])
+        if len(found := scanner.scan(small, _PORTRAIT_FLOOR)):
+            points = sightings.landmarks(found[sightings.sizes(found).argmax()])
+            return np.asarray((points - border + 0.5) / scale - 0.5)
+    return None

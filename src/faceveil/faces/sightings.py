@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from faceveil.core.arrays import Floats
-from faceveil.core.face import Box, Face
+from faceveil.core.face import Box, Face, Point
 
 COLUMNS = 15
 SCORE = 14
@@ -23,6 +23,18 @@ def sizes(found: Floats) -> Floats:
 def centres(found: Floats) -> Floats:
     middles: Floats = (found[:, :2] + found[:, 2:4]) / 2
     return middles
+
+
+def landmarks(row: Floats) -> Floats:
+    return row[4:SCORE].reshape(5, 2)
+
+
+def landmarks_at(found: Floats, centre: Floats | Point, size: float) -> Floats | None:
+    """Those of the best sighting that could be a face of this place and size."""
+    fitting = found[
+        (np.abs(centres(found) - centre).max(1) < 0.3 * size) & (sizes(found) > 0.4 * size)
+    ]
+    return landmarks(fitting[0]) if len(fitting) else None
 
 
 def mapped(found: Floats, matrix: Floats) -> Floats:

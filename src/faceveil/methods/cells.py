@@ -1,5 +1,6 @@
 """The grid of a mosaic. Cells are counted across the face, so a large face is no clearer."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -24,13 +25,17 @@ class Grid:
     def over(cls, region: Region, cells: int) -> "Grid":
         box = region.face.box
         side = max(min(box.width, box.height) / cells, 2)
+        return cls.spaced(side, (box.x, box.y), *region.cover.shape)
+
+    @classmethod
+    def spaced(cls, side: float, corner: Sequence[float], height: int, width: int) -> "Grid":
+        """`corner` is the x and y of any one cell's corner."""
 
         def edges(start: float, length: int) -> list[int]:
             inner = (round(start % side + side * cell) for cell in range(int(length / side) + 1))
             return [0, *(edge for edge in inner if 0 < edge < length), length]
 
-        height, width = region.cover.shape
-        return cls(side, edges(box.y, height), edges(box.x, width))
+        return cls(side, edges(corner[1], height), edges(corner[0], width))
 
     def means(self, pixels: Pixels) -> Floats:
         """Each cell's average."""

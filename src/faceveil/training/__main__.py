@@ -11,6 +11,7 @@ from faceveil.networks.from_torch import pick_device
 from faceveil.training.distil import Lessons, distil
 from faceveil.training.export import export
 from faceveil.training.lessons import gather
+from faceveil.training.loop import Run, save_whole
 
 _STATISTICS_SAMPLE = 10_000
 
@@ -22,6 +23,7 @@ def main(words: Sequence[str] | None = None) -> None:
     parser.add_argument("--labelled", type=Path, nargs="*", default=[], help="Such as CelebA.")
     parser.add_argument("--unlabelled", type=Path, nargs="*", default=[], help="Such as FairFace.")
     parser.add_argument("--steps", type=int, default=9000)
+    parser.add_argument("--small", action="store_true", help="The size of builtin-judge.")
     arguments = parser.parse_args(words)
     if not arguments.labelled and not arguments.unlabelled:
         parser.error("give photos with --labelled or --unlabelled")
@@ -29,17 +31,19 @@ def main(words: Sequence[str] | None = None) -> None:
     cache = arguments.folder / "lessons.pt"
     if not cache.exists():
         gathered = gather(arguments.labelled, arguments.unlabelled, arguments.teacher)
-        torch.save(vars(gathered), cache.with_suffix(".partial"))
-        cache.with_suffix(".partial").replace(cache)
+        save_whole(vars(gathered), cache)
     lessons = Lessons(**torch.load(cache, weights_only=True, mmap=True))
     with Progress() as bar:
         task = bar.add_task("", total=arguments.steps)
         student = distil(
             lessons,
-            arguments.steps,
-            arguments.folder / "checkpoint.pt",
-            pick_device("auto"),
-            lambda step, cosine: bar.update(task, completed=step, description=f"{cosine:.2f}"),
+            Run(
+                arguments.steps,
+                arguments.folder / "checkpoint.pt",
+                pick_device("auto"),
+                lambda step, loss: bar.update(task, completed=step, description=f"{loss:.2f}"),
+            ),
+            arguments.small,
         )
     sample = lessons.faces[:: max(len(lessons.faces) // _STATISTICS_SAMPLE, 1)]
     export(student, sample, arguments.folder, "builtin")

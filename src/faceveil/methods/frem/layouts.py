@@ -5,17 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from faceveil.core.arrays import ALIGNED_SIZE, Floats, Mask, Pixels
+from faceveil.core.arrays import ALIGNED_SIZE, Floats, Mask, Pixels, as_planes
 from faceveil.core.settings import FremOptions
 from faceveil.dct import BlockDct, bands, dct_matrix
 
 _SHAPE = (3, ALIGNED_SIZE, ALIGNED_SIZE)
 SEALED_NOISE = 0.02
 _NEUTRAL_NOISE, _SUPPRESSION_NOISE = 0.5, 1.0
-
-
-def as_planes(face: Pixels) -> Floats:
-    return face.transpose(2, 0, 1) / np.float32(127.5) - 1
 
 
 @dataclass(frozen=True)

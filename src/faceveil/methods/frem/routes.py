@@ -140,10 +140,9 @@ class PhotoRoute:
 
     def _detect(self, saved: Pixels) -> None:
         found = self._scanner.scan(saved, 0.3)
-        reach = 0.3 * self._region.face.box.size * self._scale
-        found = found[np.abs(sightings.centres(found) - self._centre).max(1) < reach]
-        if len(found):
-            self._landmarks = found[0, 4 : sightings.SCORE].reshape(5, 2)
+        size = self._region.face.box.size * self._scale
+        if (points := sightings.landmarks_at(found, self._centre, size)) is not None:
+            self._landmarks = points
 
     def _jittered(self) -> Floats:
         """The matrix from a reader's aligned pixels to the region's."""

@@ -11,9 +11,8 @@ import torch
 from safetensors.numpy import load, save
 from torch import Tensor
 
-from faceveil.core.arrays import Floats, Pixels
+from faceveil.core.arrays import Floats, Pixels, as_planes
 from faceveil.methods.frem.adam import Adam
-from faceveil.methods.frem.layouts import as_planes
 from faceveil.networks.from_torch import as_tensor, gradient_threads
 from faceveil.networks.network import Differentiable
 from faceveil.networks.recogniser import Recogniser

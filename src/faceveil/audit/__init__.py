@@ -1,0 +1,1 @@
+"""Attacks hidden pictures, and reports what they give away."""

@@ -1,0 +1,31 @@
+"""What the commands' parsers have in common."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from typing import Any
+
+from faceveil.core.errors import ExitCode
+
+EXIT_CODES = (
+    "Exit codes: 0, every input has a safe output; 1, some input has none; 2, refused before any "
+    "work; 3, a network is missing or unfit; 4, verify found no match; 5, audit found a leak; "
+    "6, audit had too few faces to tell; 130, interrupted."
+)
+
+
+def add_command(group: Any, name: str, run: Callable[[Namespace], ExitCode]) -> ArgumentParser:
+    parser: ArgumentParser = group.add_parser(
+        name, help=run.__doc__, description=run.__doc__, allow_abbrev=False
+    )
+    parser.set_defaults(command=run)
+    return parser
+
+
+def add_family(group: Any, name: str, summary: str) -> Any:
+    parser = group.add_parser(name, help=summary, description=summary)
+    return parser.add_subparsers(required=True, metavar="COMMAND")
+
+
+def add_files(parser: ArgumentParser, output: str, required: bool = False) -> None:
+    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="Pictures or folders.")
+    parser.add_argument("-o", "--output", metavar="OUT", help=output, required=required)

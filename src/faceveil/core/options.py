@@ -1,0 +1,34 @@
+"""What every record of options is made with."""
+
+from dataclasses import field
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+from faceveil.core.errors import UsageError
+
+Value = TypeVar("Value")
+
+
+def option(default: Value, explanation: str) -> Value:
+    return field(default=default, metadata={"help": explanation})
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+class Checked:
+    def _require_range(self, name: str, lowest: float, highest: float) -> None:
+        value = getattr(self, name)
+        if value is not None and not lowest <= value <= highest:
+            raise UsageError(f"{flag(name)} is {value}. Give a value from {lowest} to {highest}.")
+
+    def _require_choice(self, name: str, choices: Any) -> None:
+        if (value := getattr(self, name)) not in get_args(choices):
+            listed = ", ".join(get_args(choices))
+            raise UsageError(f"{flag(name)} is {value!r}. Choose one of: {listed}.")
+
+    def _make_paths(self, *names: str) -> None:
+        for name in names:
+            if (value := getattr(self, name)) is not None:
+                object.__setattr__(self, name, Path(value))

@@ -1,0 +1,76 @@
+"""The paper's degradations T, differentiable. Pictures are N x 3 x H x W in -1..1.
+
+Each is split in two: `shrunk` makes the few values that survive, and `enlarged` draws them.
+"""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+
+from faceveil.core.settings import Degradation
+from faceveil.methods.cells import Grid
+
+_BLUR_CELLS = 0.5  # The chain's Gaussian, as a share of a cell.
+_CHAIN_NOISE, _CHAIN_QUALITY = 0.02, 80
+
+
+def _reader(edges: list[int], side: float, kind: Degradation) -> Tensor:
+    """Cells x pixels: how one axis is shrunk."""
+    places = torch.arange(edges[-1])
+    starts, stops = torch.tensor(list(pairwise(edges))).T[..., None]
+    centres = (starts + stops) // 2
+    if kind == "chain":
+        weights = (-0.5 * ((places - centres) / (_BLUR_CELLS * side)) ** 2).exp()
+    else:
+        inside = (places >= starts) & (places < stops)
+        weights = (inside if kind == "area" else places == centres).float()
+    return weights / weights.sum(1, keepdim=True)
+
+
+def _drawer(edges: list[int], kind: Degradation) -> Tensor:
+    """Pixels x cells: flat cells for a mosaic, and linear interpolation for the chain."""
+    cells = np.eye(len(edges) - 1, dtype=np.float32)
+    if kind != "chain":
+        return torch.tensor(cells.repeat(np.diff(edges), axis=0))
+    centres = np.convolve(edges, (0.5, 0.5), "valid") - 0.5
+    ramps = [np.interp(np.arange(edges[-1]), centres, cell) for cell in cells]
+    return torch.tensor(np.stack(ramps, axis=1), dtype=torch.float32)
+
+
+def _compressed(pictures: Tensor) -> Tensor:
+    """Real JPEG, with the gradient of doing nothing."""
+    samples = ((pictures.detach().clamp(-1, 1) + 1) * 127.5).round().byte().permute(0, 2, 3, 1)
+    options = [cv2.IMWRITE_JPEG_QUALITY, _CHAIN_QUALITY]
+    files = [cv2.imencode(".jpg", sample[..., ::-1], options)[1] for sample in samples.numpy()]
+    decoded = np.stack([cv2.imdecode(file, cv2.IMREAD_COLOR_RGB) for file in files])
+    exact = torch.tensor(decoded).permute(0, 3, 1, 2) / 127.5 - 1
+    return exact + (pictures - pictures.detach())
+
+
+@dataclass(frozen=True)
+class Degrader:
+    grid: Grid
+    kind: Degradation
+
+    def shrunk(self, pictures: Tensor, rng: np.random.Generator) -> Tensor:
+        down, across = (
+            _reader(edges, self.grid.side, self.kind)
+            for edges in (self.grid.rows, self.grid.columns)
+        )
+        cells = down @ pictures @ across.T
+        if self.kind != "chain":
+            return cells
+        noise = torch.tensor(rng.normal(0, _CHAIN_NOISE, cells.shape), dtype=torch.float32)
+        return _compressed(cells + noise)
+
+    def drawers(self) -> tuple[Tensor, Tensor]:
+        """`enlarged` is the first of these, times the cells, times the second."""
+        return _drawer(self.grid.rows, self.kind), _drawer(self.grid.columns, self.kind).T
+
+    def enlarged(self, cells: Tensor) -> Tensor:
+        down, across = self.drawers()
+        return down @ cells @ across
