@@ -1,7 +1,58 @@
-"""The commands for serving."""
+"""`faceveil serve` and `faceveil review`."""
 
+from argparse import Namespace
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
+
+from faceveil.cli.arguments import add_command
+from faceveil.cli.options import add_options, add_settings, given
+from faceveil.cli.terminal import say
+from faceveil.core.errors import ExitCode, UsageError
+from faceveil.core.serving_options import Hosting
+from faceveil.core.settings import Settings
 
 
 def add_commands(top: Any) -> None:
-    pass
+    serve = add_command(top, "serve", _serve)
+    serve.usage = "faceveil serve [--port N] [--gallery FILE] [options]"
+    serve.epilog = (
+        "Clients send the token in FACEVEIL_TOKEN, or else the one that is printed. "
+        "The options for pictures are the defaults of each request."
+    )
+    serve.add_argument("--gallery", type=Path, metavar="FILE", help="Also serve this gallery.")
+    add_options(serve, "server", Hosting)
+    add_settings(serve)
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    if missing := [module for module in modules if not find_spec(module)]:
+        raise UsageError(
+            f'This needs {missing[0]}. In faceveil\'s folder, run: pip install ".[{extra}]"'
+        )
+
+
+def _serve(arguments: Namespace) -> ExitCode:
+    """Hide and detect faces over HTTP, and serve a gallery."""
+    require_extra("serve", "fastapi", "uvicorn")
+    from faceveil.api.sharing import Variants
+    from faceveil.server.app import build_app
+    from faceveil.server.guard import token_from_environment
+    from faceveil.server.listening import Listener
+
+    hosting, token = Hosting(**given(arguments, Hosting)), token_from_environment()
+    variants = Variants(Settings(**given(arguments, Settings)))
+    listener = Listener(hosting, token)
+    app = build_app(variants, hosting, listener.access)
+    parts = variants.parts()
+    if arguments.gallery:
+        routes = import_module("faceveil.server.gallery_routes")
+        app.include_router(routes.gallery_router(arguments.gallery))
+    else:  # A gallery's keeper may never need the detector, nor want it downloaded.
+        parts.detector()
+    say(f"Listening on {listener.url}")
+    if token is None:
+        say(f"Token: {listener.access.token}")
+    listener.run(app)
+    return ExitCode.OK
