@@ -1,0 +1,67 @@
+"""Hiding as a step in other libraries' data pipelines."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from faceveil.api.hiding import Hider, Result
+from faceveil.api.parts import Parts
+from faceveil.api.recipe import Recipe
+from faceveil.core.errors import PictureError
+from faceveil.core.settings import Settings
+from faceveil.media.read import Source
+
+
+class _SharingHider(Hider):
+    def __init__(self, parts: Parts) -> None:
+        self.settings, self._parts = parts.settings, parts
+
+
+class HideFaces:
+    """A transform for PyTorch data sets. The options are the fields of `Settings`.
+
+    It can be pickled, and then loads its networks once in each process. All copies use one key.
+    """
+
+    def __init__(self, settings: Settings | None = None, /, **options: Any) -> None:
+        self._recipe = Recipe.of(Parts(Hider(settings, **options).settings))
+
+    @property
+    def key(self) -> Path | None:
+        """The key file, for keyed frem."""
+        return self._recipe.settings.key
+
+    def __call__(self, picture: Any) -> Any:
+        """Gives back the kind that it is given, and bytes for a path."""
+        return self.with_result(picture)[0]
+
+    def with_result(self, picture: Any) -> tuple[Any, Result]:
+        torch = sys.modules.get("torch")  # Whoever holds a tensor has imported it.
+        if torch and isinstance(picture, torch.Tensor):
+            result = self._hidden(_samples_of(picture))
+            planes = torch.from_numpy(np.atleast_3d(result.pixels)).permute(2, 0, 1).contiguous()
+            return (planes / 255 if picture.is_floating_point() else planes).to(picture), result
+        result = self._hidden(picture)
+        if isinstance(picture, np.ndarray):
+            return np.atleast_3d(result.pixels) if picture.ndim == 3 else result.pixels, result
+        return result.image if isinstance(picture, Image.Image) else result.content, result
+
+    def _hidden(self, source: Source) -> Result:
+        return _SharingHider(self._recipe.parts()).hide(source)
+
+
+def _samples_of(tensor: Any) -> Source:
+    """The detector would see no face in a normalised or wrongly scaled tensor, and hide none."""
+    if tensor.ndim != 3 or tensor.shape[0] > 4:
+        raise PictureError(
+            f"The tensor's shape is {tuple(tensor.shape)}. Give channels x height x width."
+        )
+    if tensor.is_floating_point():
+        if not ((tensor >= -0.01) & (tensor <= 1.01)).all():  # Resizing can overshoot a little.
+            raise PictureError("The tensor is not within 0..1. Hide faces before normalising.")
+        tensor = (tensor.detach().float().clamp(0, 1) * 255).round().byte()
+    samples: Source = tensor.cpu().permute(1, 2, 0).numpy()
+    return samples
