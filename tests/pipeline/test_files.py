@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from pictures import encoded, is_gone, opened, portrait, put, scenery, tree
 
-from faceveil.pipeline import batch
+from faceveil.pipeline import file_hider
 
 
 def statuses(report="r.json"):
@@ -155,8 +155,8 @@ def test_a_full_disk_is_survived_and_resumed(cli, monkeypatch, extra):
         put(f"in/{name}.png")
     command = ["hide", "in", "-o", "out", "--workers", 1, "--report", "r.json", *extra]
     with monkeypatch.context() as patch:
-        real_write = batch.write_whole
-        patch.setattr(batch, "write_whole", write_once)
+        real_write = file_hider.write_whole
+        patch.setattr(file_hider, "write_whole", write_once)
         run = cli(*command)
     assert run.code == 1
     assert "No space left" in run.err

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from faceveil.media.read import Source, read_picture
 from faceveil.media.write import encode_picture
 from faceveil.pipeline.batch import Batch
 from faceveil.pipeline.face_lists.boxes import checked_box
+from faceveil.pipeline.file_hider import FileHider
 from faceveil.pipeline.finding import Listed
 from faceveil.pipeline.outcome import Outcome
 from faceveil.pipeline.plan import require_writable, write_output
@@ -96,14 +98,20 @@ class Hider:
         faces: Faces | None = None,
         overwrite: bool = False,
     ) -> Result:
-        """`faces`, as records or (x, y, width, height), take the place of detection."""
+        """`faces`, as records or (x, y, width, height), take the place of detection.
+
+        Plain boxes name no frame, so with them a picture of several frames is searched as well.
+        """
         file = getattr(source, "filename", "") if isinstance(source, Image.Image) else source
         inputs = self.settings.files + ([Path(file)] if isinstance(file, str | os.PathLike) else [])
         target = None
         if output is not None:
             target = format_for(Path(output))
             require_writable(Path(output), inputs, overwrite)
-        listed = None if faces is None else Listed([_as_face(face) for face in faces])
+        listed = None
+        if faces is not None:
+            knows_frames = all(isinstance(face, Face) for face in faces)
+            listed = Listed([_as_face(face) for face in faces], knows_frames=knows_frames)
         picture = read_picture(source)
         outcome = self._parts.flow().hide(picture, target, listed)
         result = Result(tuple(outcome.faces), self.key, outcome, inputs)
@@ -121,14 +129,17 @@ class Hider:
         """What `faceveil hide` does. A file that fails is in the report, and raises nothing."""
         paths, place = as_paths(inputs), None if output is None else Path(output)
         is_folder = os.fspath(output or "").endswith(("/", os.sep))
-        batch = Batch(paths, place, self.settings, job or Job(), is_folder)
+        job = job or Job()
+        batch = Batch(paths, place, self.settings, job, is_folder)
         if batch.journal.key:
             if self._parts.own_key not in (None, batch.journal.key):
                 raise UsageError("The job began under another key. Resume it with a new Hider.")
             self._parts.own_key = batch.journal.key
         if batch.needs_detector:
             self._parts.detector()
-        report = batch.run(self._parts.flow(), self._parts.own_key, progress)
+        hider = FileHider(self._parts.flow(), job, batch.protected_ids)
+        work = partial(hider.hide_all, record=batch.journal.record, progress=progress)
+        report = batch.run(work, self._parts.own_key, progress)
         report.key, report.tools = self.key, ", ".join(self._parts.in_use)
         return report
 

@@ -1,5 +1,6 @@
 """Finding, comparing and averaging faces from Python."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,7 +21,7 @@ from faceveil.media.read import Source, read_picture
 from faceveil.media.write import encode_picture
 from faceveil.pipeline.finding import main_face
 from faceveil.pipeline.inputs import collect
-from faceveil.pipeline.listing import Listing, list_files, list_picture
+from faceveil.pipeline.listing import Listing, list_file, list_files, list_picture
 from faceveil.pipeline.plan import require_writable, write_output
 from faceveil.pipeline.workers import Progress, in_parallel
 
@@ -29,7 +30,10 @@ FEWEST_IN_A_MEAN = 20
 
 def detect(source: Source, **options: Any) -> list[Face]:
     """The faces that `hide` would cover. The options are the fields of `Settings`."""
-    return list(list_picture(Parts(Settings(**options)).finder, read_picture(source)).hide)
+    finder = Parts(Settings(**options)).finder
+    if isinstance(source, str | os.PathLike):
+        return list(list_file(finder, Path(source), lambda done, total: None).hide)
+    return list(list_picture(finder, read_picture(source)).hide)
 
 
 def detect_files(

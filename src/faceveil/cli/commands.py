@@ -24,8 +24,14 @@ def detect(arguments: Namespace) -> ExitCode:
     if arguments.output is None:
         sys.stdout.buffer.write(listing.content)
     list_problems(listing.others)
-    faces = sum(len(listed.hide) + len(listed.keep) for listed in listing.files.values())
-    say(f"Faces: {faces}. Pictures: {len(listing.files)}.")
+    pictures = [one for one in listing.files.values() if one.frames is None]
+    videos = [one for one in listing.files.values() if one.frames is not None]
+    if pictures or not videos:
+        faces = sum(len(one.hide) + len(one.keep) for one in pictures)
+        say(f"Faces: {faces}. Pictures: {len(pictures)}.")
+    if videos:
+        tracks = sum(len({face.track for face in (*one.hide, *one.keep)}) for one in videos)
+        say(f"Tracks: {tracks}. Videos: {len(videos)}.")
     return Report("", listing.others).exit_code
 
 

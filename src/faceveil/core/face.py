@@ -41,6 +41,7 @@ class Face:
     score: float = 1.0
     origin: Origin = "manual"
     frame: int = 0
+    track: int | None = None  # In a video: shared by one face's boxes in neighbouring frames.
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "box", Box(*map(float, self.box)))

@@ -29,6 +29,9 @@ class FaceReport:
     steps: int | None = None
     crop_similarity: float | None = None
     note: str | None = None
+    # In a video, one record stands for a whole track, and `box` is its place in `frame`.
+    track: int | None = None
+    last_frame: int | None = None
 
     @property
     def is_hidden(self) -> bool:

@@ -3,9 +3,10 @@
 import errno
 import os
 import secrets
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 
 def write_whole(
@@ -15,19 +16,21 @@ def write_whole(
 
     Raises FileExistsError if the path is taken and `overwrite` is not set.
     """
+    with _staged(path, overwrite, private) as (file, _):
+        file.writelines([content] if isinstance(content, bytes) else content)
+
+
+@contextmanager
+def staged_path(path: Path, *, overwrite: bool = False) -> Iterator[Path]:
+    """For a writer that opens files itself. What it writes becomes `path` if nothing is raised."""
+    with _staged(path, overwrite, private=False) as (_, name):
+        yield name
+
+
+@contextmanager
+def _staged(path: Path, overwrite: bool, private: bool) -> Iterator[tuple[BinaryIO, Path]]:
     path.parent.mkdir(parents=True, exist_ok=True)
     staged = path.with_name(f".{secrets.token_hex(8)}.partial")
-    try:
-        _stage(staged, [content] if isinstance(content, bytes) else content, private)
-        if overwrite:
-            staged.replace(path)
-        else:
-            _move_to_free_name(staged, path)
-    finally:
-        staged.unlink(missing_ok=True)
-
-
-def _stage(staged: Path, chunks: Iterable[bytes], private: bool) -> None:
     mode = 0o600 if private else 0o666
     nameless = None
     # Linux can write a file that has no name until it is complete, so even SIGKILL leaves nothing.
@@ -35,14 +38,22 @@ def _stage(staged: Path, chunks: Iterable[bytes], private: bool) -> None:
         with suppress(OSError):
             nameless = os.open(staged.parent, os.O_TMPFILE | os.O_WRONLY, mode)
     target = staged if nameless is None else nameless
-    with open(target, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-        file.writelines(chunks)
-        file.flush()
-        if private:
-            os.fsync(file.fileno())
-        if nameless is not None:
-            # Any directory descriptor makes Python call linkat, which can follow this link.
-            os.link(f"/proc/self/fd/{nameless}", staged, src_dir_fd=nameless)
+    name = staged if nameless is None else Path(f"/proc/self/fd/{nameless}")
+    try:
+        with open(target, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            yield file, name
+            file.flush()
+            if private:
+                os.fsync(file.fileno())
+            if nameless is not None:
+                # Any directory descriptor makes Python call linkat, which can follow this link.
+                os.link(name, staged, src_dir_fd=nameless)
+        if overwrite:
+            staged.replace(path)
+        else:
+            _move_to_free_name(staged, path)
+    finally:
+        staged.unlink(missing_ok=True)
 
 
 def _move_to_free_name(staged: Path, path: Path) -> None:

@@ -1,6 +1,7 @@
 """Finds every face in a picture, whatever its size, lighting or way up."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import cv2
 import numpy as np
@@ -10,7 +11,7 @@ from faceveil.core.face import Face
 from faceveil.faces import sightings
 from faceveil.faces.evidence import SURE, believed
 from faceveil.faces.sightings import SCORE
-from faceveil.faces.sweep import pyramid, sweep
+from faceveil.faces.sweep import pyramid, shrunk, sweep
 from faceveil.faces.yunet import Scanner
 
 _FIRST_FLOOR, _TURNED_FLOOR = 0.1, 0.4
@@ -25,27 +26,39 @@ class Detector:
     scanner: Scanner
     sensitivity: float = 0.5
 
+    @property
+    def is_thorough(self) -> bool:
+        return self.sensitivity >= _THOROUGH
+
+    def finest_factor(self, area: int) -> float:
+        return 1 if area <= _SMALL_PICTURE or self.is_thorough else _FINE_FACTOR
+
     def detect(self, rgb: Pixels) -> list[Face]:
-        levels = pyramid(_brightened(rgb))
-        found, turns = self._search(levels)
+        levels = pyramid(brightened(rgb))
+        found, turns = self.search(levels)
         return sightings.as_faces(believed(self.scanner, levels, found, turns, self.sensitivity))
 
-    def _search(self, levels: dict[int, Pixels]) -> tuple[Floats, Floats]:
+    def search(self, levels: dict[int, Pixels]) -> tuple[Floats, Floats]:
         """All sightings, and the quarter turns at which each was made."""
+        scaled = cache(
+            lambda factor: levels[factor] if factor in levels else shrunk(levels[1], factor)
+        )
 
         def scan(factors: list[float], turns: int, floor: float) -> Floats:
-            found = [sweep(self.scanner, levels, factor, turns, floor) for factor in factors]
+            found = [
+                sweep(self.scanner, scaled(factor), factor, turns, floor) for factor in factors
+            ]
             return np.vstack([sightings.NONE, *found])
 
         area = levels[1].shape[0] * levels[1].shape[1]
         coarse: list[float] = [factor for factor in levels if factor > 1]
-        if area <= _SMALL_PICTURE or self.sensitivity >= _THOROUGH:
+        if self.finest_factor(area) == 1:
             floors = enumerate([_FIRST_FLOOR, *[_TURNED_FLOOR] * 3])
-            return _merged([scan([1, *coarse], turns, floor) for turns, floor in floors])
+            return merged([scan([1, *coarse], turns, floor) for turns, floor in floors])
 
         passes = [scan([_FINE_FACTOR, *coarse], 0, _FIRST_FLOOR)]
         passes += [scan(coarse, turns, _TURNED_FLOOR) for turns in (1, 2, 3)]
-        found, turns = _merged(passes)
+        found, turns = merged(passes)
         # The finest scale costs most. It is searched turned only if the picture may be turned.
         ways_up = set(turns[found[:, SCORE] >= SURE].tolist())
         if ways_up == {0}:
@@ -54,10 +67,10 @@ class Detector:
         for way in (ways_up or {1, 2, 3}) - {0}:
             floor = _FIRST_FLOOR if ways_up else _TURNED_FLOOR
             passes[way] = np.vstack([passes[way], scan([factor], way, floor)])
-        return _merged(passes)
+        return merged(passes)
 
 
-def _merged(passes: list[Floats]) -> tuple[Floats, Floats]:
+def merged(passes: list[Floats]) -> tuple[Floats, Floats]:
     found = np.vstack(passes)
     turns = np.repeat(np.arange(len(passes)), [len(rows) for rows in passes])
     ranked = found.copy()
@@ -66,7 +79,7 @@ def _merged(passes: list[Floats]) -> tuple[Floats, Floats]:
     return found[kept], turns[kept]
 
 
-def _brightened(rgb: Pixels) -> Pixels:
+def brightened(rgb: Pixels) -> Pixels:
     """Lifts the shadows of a dark picture, in which the scanner sees little."""
     step = max(max(rgb.shape) // 64, 1)
     typical = max(float(rgb[::step, ::step].mean()), 1)

@@ -20,7 +20,7 @@ _TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90
 _tile_threads = ThreadPoolExecutor(core_count(), "faceveil-tile")
 
 
-def _halved(rgb: Pixels) -> Pixels:
+def halved(rgb: Pixels) -> Pixels:
     """OpenCV averages whole 2x2 squares several times faster than it does any other ratio."""
     height, width = (max(side // 2, 1) for side in rgb.shape[:2])
     whole = rgb[: height * 2, : width * 2]
@@ -31,7 +31,7 @@ def pyramid(rgb: Pixels) -> dict[int, Pixels]:
     """The picture at each shrink factor: 1, 4, 16 and so on."""
     levels = {1: rgb}
     while max(levels[factor := max(levels)].shape) > _COARSEST_SIDE:
-        levels[factor * STEP] = _halved(_halved(levels[factor]))
+        levels[factor * STEP] = halved(halved(levels[factor]))
     return levels
 
 
@@ -54,15 +54,22 @@ def _scan_tile(scanner: Scanner, tile: Pixels, turns: int, floor: float) -> Floa
     return sightings.mapped(found, np.array(back[turns]))
 
 
+def shrunk(rgb: Pixels, factor: float) -> Pixels:
+    if factor == 1 or min(rgb.shape[:2]) < factor:
+        return rgb
+    return cv2.resize(rgb, None, fx=1 / factor, fy=1 / factor)
+
+
 def sweep(
-    scanner: Scanner, levels: dict[int, Pixels], factor: float, turns: int, floor: float
+    scanner: Scanner,
+    level: Pixels,
+    factor: float,
+    turns: int,
+    floor: float,
+    has_border: bool = True,
 ) -> Floats:
-    """Scans the picture shrunk by `factor` and turned by quarters. Results are mapped back."""
-    if factor in levels:
-        level = levels[int(factor)]
-    else:
-        level = cv2.resize(levels[1], None, fx=1 / factor, fy=1 / factor)
-    border = _BORDER if max(level.shape) <= _COARSEST_SIDE else 0
+    """Scans a picture that was shrunk by `factor`, turned by quarters. Results are mapped back."""
+    border = _BORDER if has_border and max(level.shape) <= _COARSEST_SIDE else 0
     if border:
         level = cv2.copyMakeBorder(level, border, border, border, border, cv2.BORDER_CONSTANT)
     height, width = level.shape[:2]

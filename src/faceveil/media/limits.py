@@ -5,6 +5,7 @@ from faceveil.core.errors import PictureError
 MAX_PIXELS = 250_000_000  # Over all frames.
 MAX_FRAMES = 5000
 MAX_FILE_BYTES = 2**31
+MAX_VIDEO_PIXELS = 40_000_000  # In one frame. A video may be of any length.
 
 
 def require_within_limits(pixels: int, frames: int = 1) -> None:

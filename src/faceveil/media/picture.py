@@ -17,7 +17,7 @@ COLOUR_CHANNELS = {"grey": 1, "rgb": 3, "cmyk": 4}
 _STRIP_PIXELS = 2**22
 
 
-def _upright(stored: Pixels, orientation: int) -> Pixels:
+def upright(stored: Pixels, orientation: int) -> Pixels:
     """A view that undoes an EXIF orientation. Writing to it changes the stored samples."""
     if orientation == 1:
         return stored
@@ -27,8 +27,8 @@ def _upright(stored: Pixels, orientation: int) -> Pixels:
     return turned[::rows, ::columns]
 
 
-def _stored(upright: Pixels, orientation: int) -> Pixels:
-    return _upright(upright, {6: 8, 8: 6}.get(orientation, orientation))
+def _stored(samples: Pixels, orientation: int) -> Pixels:
+    return upright(samples, {6: 8, 8: 6}.get(orientation, orientation))
 
 
 def to_8_bits(samples: Pixels) -> Pixels:
@@ -74,7 +74,7 @@ class Frame:
 
     @property
     def samples(self) -> Pixels:
-        return _upright(self.stored, self.orientation)
+        return upright(self.stored, self.orientation)
 
     @property
     def colours(self) -> Pixels:

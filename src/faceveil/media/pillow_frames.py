@@ -28,7 +28,9 @@ def _samples(image: Image.Image, mode: str) -> Pixels:
     return samples
 
 
-def frame_from_image(image: Image.Image, deep: Pixels | None = None) -> Frame:
+def frame_from_image(
+    image: Image.Image, deep: Pixels | None = None, tags: dict[int, Any] | None = None
+) -> Frame:
     """`deep` stands in for the samples where Pillow would cut 16-bit colour to 8."""
     mode = image.mode
     if deep is not None:
@@ -42,7 +44,7 @@ def frame_from_image(image: Image.Image, deep: Pixels | None = None) -> Frame:
             mode = "RGBA" if image.has_transparency_data else "RGB"
         frame = Frame(_samples(image, mode), _SPACES[mode], bilevel=image.mode == "1")
         frame.palette_size = 256 if image.mode == "P" else None
-    frame.orientation = orientation_of(read_tags(image))
+    frame.orientation = orientation_of(read_tags(image) if tags is None else tags)
     frame.profile = None if image.mode == "LAB" else image.info.get("icc_profile") or None
     frame.duration = image.info.get("duration", 0)
     frame.dpi = _sane_dpi(image.info.get("dpi"))

@@ -16,6 +16,7 @@ from faceveil.media.codecs import codec_for
 from faceveil.media.limits import MAX_FILE_BYTES, require_within_limits
 from faceveil.media.picture import Frame, Picture
 from faceveil.media.pillow_frames import frame_from_image
+from faceveil.media.video import containers
 
 Source: TypeAlias = str | PathLike[str] | bytes | Pixels | Image.Image
 
@@ -49,6 +50,10 @@ def _file_content(path: Path) -> bytes:
 def _decode(content: bytes, admit: Callable[[int], None]) -> Picture:
     kind = formats.sniff(content)
     if kind is None:
+        if containers.sniff(content):
+            raise PictureError(
+                "is a video, and a picture is needed here. Use hide_files for video."
+            )
         cause = "is not a supported picture" if content else "is empty"
         raise PictureError(f"{cause}. Give a {formats.NAMES} file.")
 

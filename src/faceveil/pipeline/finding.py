@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -35,6 +35,8 @@ class Listed:
     size: tuple[int, int] | None = None  # Of the first frame, where the list states it.
     # Other tools know nothing of frames and pages, so with their boxes those are searched as well.
     knows_frames: bool = True
+    frames: int | None = None  # A video's length, where the list states it.
+    cuts: Sequence[int] = ()  # The frames with which a video's later shots begin.
 
 
 class Finder:
@@ -45,11 +47,11 @@ class Finder:
         recogniser: Callable[[], "Recogniser"],
     ) -> None:
         """The networks are opened on first use, so a run with a face list needs neither."""
-        self._settings, self._detector, self._recogniser = settings, detector, recogniser
+        self.settings, self.detector, self.recogniser = settings, detector, recogniser
         self._people = [self._reference(photo) for photo in settings.keep or settings.only]
 
     def with_settings(self, settings: Finding) -> "Finder":
-        return Finder(settings, self._detector, self._recogniser)
+        return Finder(settings, self.detector, self.recogniser)
 
     def faces(self, picture: Picture, listed: Listed | None) -> list[list[tuple[Face, FaceStatus]]]:
         """For each frame, its faces and what is to become of them."""
@@ -70,34 +72,44 @@ class Finder:
             earlier = list(faces)
             faces += [
                 replace(face, frame=index)
-                for face in self._detector().detect(view)
+                for face in self.detector().detect(view)
                 if all(face.box.overlap(other.box) < 0.6 for other in earlier)
             ]
         return faces
 
     def _judged(self, frame: Frame, faces: list[Face]) -> list[tuple[Face, FaceStatus]]:
-        smallest, largest = self._settings.min_face or 0, self._settings.max_face or np.inf
-        visible = self._visible(frame.rgb(), faces) if self._people and faces else set()
+        visible: set[int] = set()
+        if self.chooses and faces:
+            rgb = frame.rgb()
+            read = {index: self.features(rgb, face) for index, face in enumerate(faces)}
+            visible = self.visible({i: row for i, row in read.items() if row is not None})
         judged: list[tuple[Face, FaceStatus]] = []
         for index, face in enumerate(faces):
-            if not smallest <= face.box.size <= largest:
+            if not self.is_in_range(face.box.size):
                 judged.append((face, "out_of_range"))
             else:
                 judged.append((face, "kept" if index in visible else "hidden"))
         return judged
 
-    def _visible(self, rgb: Pixels, faces: list[Face]) -> set[int]:
-        """The faces whose identity is clear enough to leave them uncovered."""
-        scores = {
-            index: np.array(self._people) @ features
-            for index, face in enumerate(faces)
-            if face.box.size >= _SMALLEST_RECOGNISED
-            and face.score >= _CLEAR_SCORE
-            and face.origin != "interpolated"
-            and (features := self._features(rgb, face)) is not None
-        }
-        recogniser = self._recogniser()
-        if self._settings.only:
+    def is_in_range(self, size: Any) -> Any:
+        """For one face's size, or an array of them."""
+        smallest, largest = self.settings.min_face or 0, self.settings.max_face or np.inf
+        return (smallest <= size) & (size <= largest)
+
+    @property
+    def chooses(self) -> bool:
+        """Whether identity decides who is hidden."""
+        return bool(self._people)
+
+    def scores(self, features: Floats) -> Floats:
+        """The cosine with each reference photo."""
+        return np.asarray(np.array(self._people) @ features)
+
+    def visible(self, features: dict[int, Floats]) -> set[int]:
+        """Those faces of one frame whose identity is clear enough to leave them uncovered."""
+        scores = {index: self.scores(row) for index, row in features.items()}
+        recogniser = self.recogniser()
+        if self.settings.only:
             return {index for index, row in scores.items() if row.max() < recogniser.surely_other}
         # A person is in a picture once, so a second good match is a look-alike.
         visible = set()
@@ -107,14 +119,18 @@ class Finder:
                 visible.add(index)
         return visible
 
-    def _features(self, rgb: Pixels, face: Face) -> Floats | None:
-        views = aligned_views(self._detector().scanner, rgb, face)
-        return self._recogniser().read(*views) if views else None
+    def can_recognise(self, face: Face) -> bool:
+        is_seen = face.origin != "interpolated"
+        return is_seen and face.box.size >= _SMALLEST_RECOGNISED and face.score >= _CLEAR_SCORE
+
+    def features(self, rgb: Pixels, face: Face) -> Floats | None:
+        views = self.can_recognise(face) and aligned_views(self.detector().scanner, rgb, face)
+        return self.recogniser().read(*views) if views else None
 
     def _reference(self, photo: Path) -> Floats:
         try:
-            return self._recogniser().read(
-                *main_face(self._detector(), read_picture(photo).frames[0])
+            return self.recogniser().read(
+                *main_face(self.detector(), read_picture(photo).frames[0])
             )
         except PictureError as error:
             raise UsageError(error.problem, photo) from error
@@ -133,28 +149,37 @@ def main_face(detector: Detector, frame: Frame) -> list[Pixels]:
     return aligned_views(detector.scanner, rgb, faces[0])
 
 
-def _placed(listed: Listed, faces: Sequence[Face], picture: Picture) -> Iterator[Face]:
-    """Each face in its frames. Boxes made for another picture would cover the wrong pixels."""
-    size = picture.frames[0].size
+def require_size(listed: Listed, size: tuple[int, int]) -> None:
+    """Boxes made for another picture would cover the wrong pixels."""
     if listed.size not in (None, size):
         raise PictureError(
             f"is {size[0]}x{size[1]} when upright, but the face list says {listed.size}. "
             "List its faces again."
         )
+
+
+def _is_inside(face: Face, size: tuple[int, int]) -> bool:
+    x, y, width, height = face.box
+    return -width < x < size[0] and -height < y < size[1]
+
+
+def require_inside(face: Face, size: tuple[int, int]) -> None:
+    if not _is_inside(face, size):
+        raise PictureError(
+            f"is {size[0]}x{size[1]} when upright, so the box {list(face.box)} "
+            "lies outside it. Give x, y, width and height in the upright picture's pixels."
+        )
+
+
+def _placed(listed: Listed, faces: Sequence[Face], picture: Picture) -> Iterator[Face]:
+    """Each face in its frames."""
+    require_size(listed, picture.frames[0].size)
     numbers = range(len(picture.frames))
     for face in faces:
         if face.frame != EVERY_FRAME and face.frame not in numbers:
             raise PictureError(f"has no frame {face.frame}. Frames in a face list count from 0.")
-        x, y, width, height = face.box
-        holding = [
-            number
-            for number in (numbers if face.frame == EVERY_FRAME else [face.frame])
-            if -width < x < picture.frames[number].size[0]
-            and -height < y < picture.frames[number].size[1]
-        ]
+        meant = numbers if face.frame == EVERY_FRAME else [face.frame]
+        holding = [number for number in meant if _is_inside(face, picture.frames[number].size)]
         if not holding:
-            raise PictureError(
-                f"is {size[0]}x{size[1]} when upright, so the box {list(face.box)} "
-                "lies outside it. Give x, y, width and height in the upright picture's pixels."
-            )
+            require_inside(face, picture.frames[meant[0]].size)
         yield from (replace(face, frame=number) for number in holding)

@@ -3,13 +3,15 @@
 import mimetypes
 import os
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
 from faceveil.core.errors import UsageError
 from faceveil.core.report import FileReport
 from faceveil.media import formats
+from faceveil.media.video import containers
 
 MAX_DEPTH = 100
 FileId = tuple[int, int]
@@ -92,21 +94,28 @@ def _walk(root: Path, seen: set[FileId | None]) -> Iterator[Path | FileReport]:
             elif _is_media(path):
                 yield path
             else:
-                yield FileReport(str(path), "skipped", note="is not a picture.")
+                yield FileReport(str(path), "skipped", note="is not a picture or a video.")
+
+
+def is_media(name: PurePath, start: Callable[[], bytes]) -> bool:
+    """By name, so that a damaged file is reported and not passed over, or else by its `start`."""
+    suffix = name.suffix.lower()
+    kind = mimetypes.types_map.get(suffix, "")
+    by_name = suffix in formats.BY_SUFFIX or suffix in _OTHER_MEDIA_SUFFIXES
+    by_name |= kind.startswith(("image/", "video/")) and suffix not in (".svg", ".ico", ".ts")
+    if by_name and not name.name.startswith("._"):  # macOS keeps attributes in such a twin.
+        return True
+    content = start()
+    return bool(formats.sniff(content) or containers.sniff(content))
 
 
 def _is_media(path: Path) -> bool:
-    """By content, or by name: a damaged photo or a video must be reported, not passed over."""
-    if path.name.startswith("._"):  # macOS keeps a file's attributes in such a twin.
-        by_name = False
-    else:
-        suffix, kind = path.suffix.lower(), mimetypes.types_map.get(path.suffix.lower(), "")
-        by_name = suffix in formats.BY_SUFFIX or suffix in _OTHER_MEDIA_SUFFIXES
-        by_name |= kind.startswith(("image/", "video/")) and suffix not in (".svg", ".ico")
-    try:
+    def start() -> bytes:
+        with suppress(OSError), path.open("rb") as file:
+            return file.read(containers.SNIFF_BYTES)
+        return b""
+
+    with suppress(OSError):
         if not stat.S_ISREG(path.stat().st_mode):
             return False
-        with path.open("rb") as file:
-            return by_name or formats.sniff(file.read(formats.SNIFF_BYTES)) is not None
-    except OSError:
-        return by_name
+    return is_media(path, start)

@@ -14,8 +14,8 @@ from platformdirs import user_state_path
 
 from faceveil.core.documents import header
 from faceveil.core.report import FileReport
+from faceveil.pipeline.disk import Disk
 from faceveil.pipeline.plan import Task, place_key
-from faceveil.store.files import sha256_of
 
 log = logging.getLogger(__name__)
 
@@ -27,18 +27,11 @@ def _digest(text: str) -> str:
     return hashlib.sha256(os.fsencode(text)).hexdigest()[:32]
 
 
-def stamp(path: Path) -> list[object]:
-    """Changes when the file does."""
-    with suppress(OSError):
-        status = path.stat()
-        return [place_key(path), status.st_size, status.st_mtime_ns]
-    return []
-
-
 class Journal:
     """A line is added just before its output is written, and counts only if the hash matches."""
 
-    def __init__(self, place: str, options: str, resume: bool) -> None:
+    def __init__(self, place: str, options: str, resume: bool, disk: Disk) -> None:
+        self._disk = disk
         self._path = user_state_path("faceveil") / "jobs" / f"{_digest(place)}.jsonl"
         self._options = _digest(options)
         self._lock = threading.Lock()
@@ -62,12 +55,12 @@ class Journal:
         entry = self._entries.get(place_key(task.output))
         if entry is None or entry["key"] != (self.key and str(self.key)):
             return False
-        return task.output.is_file() and sha256_of(task.output) == entry["sha256"]
+        return bool(self._disk.sha256(task.output) == entry["sha256"])
 
     def finished(self, task: Task) -> FileReport | None:
         """For a task that it `wrote`: the report, unless the input has changed since."""
         entry = self._entries[place_key(task.output)]
-        is_current = entry["input"] == stamp(task.source.path)
+        is_current = entry["input"] == self._disk.stamp(task.source.path)
         return FileReport.from_document(entry["report"]) if is_current else None
 
     def begin(self, key: Path | None) -> None:
@@ -78,13 +71,13 @@ class Journal:
                 if old != self._path and time.time() - old.stat().st_mtime > KEPT_SECONDS:
                     old.unlink()
 
-    def record(self, task: Task, content: bytes, report: FileReport) -> None:
+    def record(self, task: Task, sha256: str, report: FileReport) -> None:
         entry = header("journal", VERSION) | {
             "options": self._options,
             "key": self.key and str(self.key),
-            "input": stamp(task.source.path),
+            "input": self._disk.stamp(task.source.path),
             "output": place_key(task.output),
-            "sha256": hashlib.sha256(content).hexdigest(),
+            "sha256": sha256,
             "report": report.to_document(),
         }
         with self._lock:

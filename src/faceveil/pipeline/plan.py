@@ -8,7 +8,8 @@ from pathlib import Path, PurePath
 
 from faceveil.core.errors import FaceveilError, UsageError
 from faceveil.core.writing import write_whole
-from faceveil.media.formats import PNG, Format, format_for
+from faceveil.media.formats import BY_SUFFIX, PNG, Format, format_for
+from faceveil.media.video import containers
 from faceveil.pipeline.inputs import Input, file_id
 
 
@@ -54,6 +55,11 @@ def plan(
 
 
 def plan_one(source: Input, output: Path, aligned: bool) -> Task:
+    # A damaged video is known only by its name, and must fail as a video.
+    is_named_so = source.path.suffix.lower() in containers.BY_SUFFIX
+    if containers.is_video(source.path) or (is_named_so and output.suffix.lower() not in BY_SUFFIX):
+        containers.container_for(output)
+        return Task(source, output, PurePath(output.name))
     kind = format_for(output)
     if aligned and kind is not PNG:
         raise UsageError("cannot hold an aligned face exactly. End the name in .png.", output)
@@ -88,8 +94,12 @@ def require_apart(outputs: Iterable[tuple[Path, object]], protected: Iterable[Pa
             raise UsageError("would be both a file and a folder. Choose another output.", folder)
 
 
-def require_free(paths: Iterable[Path], advice: str = "Add --overwrite") -> None:
-    if taken := [path for path in paths if os.path.lexists(path)]:
+def require_free(
+    paths: Iterable[Path],
+    advice: str = "Add --overwrite",
+    exists: Callable[[Path], bool] = os.path.lexists,
+) -> None:
+    if taken := [path for path in paths if exists(path)]:
         more = f", as do {len(taken) - 1} more outputs" if len(taken) > 1 else ""
         raise UsageError(f"exists already{more}. {advice}, or choose another output.", taken[0])
 

@@ -7,7 +7,8 @@ from pathlib import Path, PurePath
 from faceveil.core.documents import header, read_document, require_header, validated
 from faceveil.core.errors import UsageError
 from faceveil.core.writing import write_whole
-from faceveil.media.formats import BY_SUFFIX
+from faceveil.media import formats
+from faceveil.media.video import containers
 
 VERSION = 1
 
@@ -30,7 +31,8 @@ class Renaming:
     def file(self, name: PurePath) -> PurePath:
         # Any other suffix might be part of a person's name, as in "jane.doe".
         suffix = name.suffix.lower()
-        return self._opaque(name, suffix if suffix in BY_SUFFIX else "")
+        is_known = suffix in formats.BY_SUFFIX or suffix in containers.BY_SUFFIX
+        return self._opaque(name, suffix if is_known else "")
 
     def _opaque(self, name: PurePath, suffix: str = "") -> PurePath:
         if (real := name.as_posix()) not in self._names:

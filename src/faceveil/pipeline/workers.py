@@ -10,11 +10,13 @@ from typing import TypeVar
 from faceveil.core.errors import FaceveilError
 from faceveil.core.runtime import core_count
 from faceveil.media.picture import Picture
-from faceveil.media.read import read_picture
+from faceveil.media.read import Source, read_picture
+from faceveil.media.video.containers import is_video
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-Progress = Callable[[int, int], None]  # Hears the number of files done, and the total.
+# Hears the number of files done and their total or, during a video, the same of its frames.
+Progress = Callable[[int, int], None]
 _PIXELS_AT_ONCE = 110_000_000
 
 
@@ -40,6 +42,26 @@ def in_parallel(
         threads.shutdown(cancel_futures=True)
 
 
+def photos_then_videos(
+    work: Callable[[Item], Result],
+    items: Iterable[Item],
+    path_of: Callable[[Item], Path],
+    workers: int | None,
+) -> Iterator[tuple[Item, Result]]:
+    """A video uses every core by itself. On the caller's thread, Ctrl-C stops it at once."""
+    videos = []
+
+    def photos() -> Iterator[Item]:
+        for item in items:
+            if is_video(path_of(item)):
+                videos.append(item)
+            else:
+                yield item
+
+    yield from in_parallel(work, photos(), workers)
+    yield from ((item, work(item)) for item in videos)
+
+
 class PixelBudget:
     """Makes large pictures wait for one another, however many cores there are."""
 
@@ -48,7 +70,7 @@ class PixelBudget:
         self._change = threading.Condition()
 
     @contextmanager
-    def opened(self, path: Path) -> Iterator[Picture]:
+    def opened(self, source: Source) -> Iterator[Picture]:
         held = 0
 
         def admit(pixels: int) -> None:
@@ -62,7 +84,7 @@ class PixelBudget:
                     self._in_use += pixels
 
         try:
-            yield read_picture(path, admit)
+            yield read_picture(source, admit)
         finally:
             with self._change:
                 self._in_use -= held

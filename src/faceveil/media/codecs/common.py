@@ -27,14 +27,15 @@ def read_frames(
     count = getattr(image, "n_frames", 1) if kind.animation else 1
     check(image.width * image.height * count, count)
     loop = image.info.get("loop")
+    tags = read_tags(image)
     if count == 1:
-        frames = [frame_from_image(image, _deep_samples(deep) if deep else None)]
+        frames = [frame_from_image(image, _deep_samples(deep) if deep else None, tags)]
     else:
         frames = []
         for part in ImageSequence.Iterator(image):
             check(part.width * part.height * count, count)  # A GIF's frames can grow.
-            frames.append(frame_from_image(part))
-    return Picture(frames, kind, count > 1, loop=loop, camera=camera_tags(read_tags(image)))
+            frames.append(frame_from_image(part, tags=tags))
+    return Picture(frames, kind, count > 1, loop=loop, camera=camera_tags(tags))
 
 
 def _deep_samples(file: BytesIO) -> Pixels:

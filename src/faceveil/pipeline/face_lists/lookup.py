@@ -3,8 +3,9 @@
 import logging
 import os
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from faceveil.core.documents import parsed, read_text
@@ -37,12 +38,12 @@ def _entries(path: Path) -> tuple[Iterable[tuple[str, Listed]], bool]:
 
 def _joined(pieces: list[Listed], path: Path) -> Listed:
     hide: list[Face] = [face for piece in pieces for face in piece.hide]
-    if len(hide) > MAX_FACES_PER_PICTURE:
+    if max(Counter(face.frame for face in hide).values(), default=0) > MAX_FACES_PER_PICTURE:
         problem = f"lists over {MAX_FACES_PER_PICTURE} faces in one picture. Check its file names."
         raise UsageError(problem, path)
     keep = [face for piece in pieces for face in piece.keep]
     size = next((piece.size for piece in pieces if piece.size), None)
-    return Listed(hide, keep, size, pieces[0].knows_frames)
+    return replace(pieces[0], hide=hide, keep=keep, size=size)
 
 
 def listed_faces(path: Path, inputs: Sequence[Input]) -> dict[Path, Listed]:
@@ -99,7 +100,7 @@ def _match(
         if not found:
             found = by_ending.get(tuple(part.casefold() for part in name), set())
             found = {p for p in found if not (p in lone_files and _outranked(name, matches.get(p)))}
-        if len(set(map(file_id, found))) > 1:
+        if len({file_id(one) or one for one in found}) > 1:
             first, second, *_ = sorted(found)
             problem = f"{PurePosixPath(*name)} could be {first} or {second}."
             raise UsageError(f"{problem} Give more of its path.", path)

@@ -1,0 +1,1 @@
+"""Reads and writes video through PyAV, which only `containers` does without."""

@@ -1,0 +1,1 @@
+"""One video: track its faces, decide who stays visible, then paint and write."""
