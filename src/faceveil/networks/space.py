@@ -52,8 +52,16 @@ class FeatureSpace:
         length = len(self.axes)
         gaussian = key.normals("frem rotation 1", length**2).reshape(length, length)
         left, _, right = np.linalg.svd(self.axes.T @ gaussian @ self.axes)
-        matrix: Floats = (self.axes * self.scales) @ left @ right @ self.axes.T
+        matrix: Floats = (self.axes * self.scales) @ self._balance(key) @ left @ right @ self.axes.T
         return matrix
+
+    def _balance(self, key: Key) -> Floats:
+        """The key's fit to this space, if it has one, along this machine's axes."""
+        for fit in key.fits:
+            if fit.axes.shape == self.axes.shape and np.allclose(fit.scales, self.scales, 1e-2):
+                change = self.axes.T @ fit.axes
+                return np.asarray(change @ fit.balance @ change.T)
+        return np.eye(len(self.scales))
 
     def to_bytes(self) -> bytes:
         return save({name: np.ascontiguousarray(array) for name, array in vars(self).items()})
