@@ -10,9 +10,10 @@ from PIL import Image
 
 import faceveil
 from faceveil.core.arrays import as_planes
-from faceveil.core.settings import FremOptions
+from faceveil.core.method_options import FremOptions
 from faceveil.methods.frem import method
 from faceveil.methods.frem.adam import Adam
+from faceveil.methods.frem.goals import FeatureGoal
 from faceveil.methods.frem.layouts import Layouts
 from faceveil.networks.recogniser import Recogniser
 from faceveil.networks.samples import blends, portraits, shipped_mean_face
@@ -63,7 +64,7 @@ def test_outputs_link_under_one_key_and_not_across_runs(key):
 @pytest.mark.parametrize("whole_photo", [False, True])
 def test_the_source_reaches_a_sealed_output_only_through_its_features(whole_photo, monkeypatch):
     target = Recogniser(faceveil.Settings()).read(ONE)
-    monkeypatch.setattr(Recogniser, "read", lambda self, *views: target)
+    monkeypatch.setattr(FeatureGoal, "target", lambda self, views: target)
     (face,) = faceveil.detect(portrait())
     first, second = np.array(portrait()), np.array(portrait())
     second[63:175, 78:168] = OTHER[:, 11:101]

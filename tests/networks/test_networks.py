@@ -11,7 +11,7 @@ import faceveil
 from faceveil.networks import recogniser, samples
 from faceveil.networks.description import Description, Preparation
 from faceveil.networks.from_onnx import _prelu
-from faceveil.networks.network import open_network
+from faceveil.networks.recogniser import Recogniser
 from faceveil.store.catalogue import DATA
 
 ONE, OTHER = samples.portraits()
@@ -50,7 +50,7 @@ def wrapped(path, shape=(3, 112, 112), before=(), after=()):
 
 
 def features(model):
-    return open_network(faceveil.Settings(model=model)).features(ONE)
+    return Recogniser(faceveil.Settings(model=model)).network.features(ONE)
 
 
 def test_a_description_gives_size_order_scaling_and_output(tmp_path):

@@ -27,5 +27,5 @@ def add_family(group: Any, name: str, summary: str) -> Any:
 
 
 def add_files(parser: ArgumentParser, output: str, required: bool = False) -> None:
-    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="Pictures or folders.")
+    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="Pictures, videos or folders.")
     parser.add_argument("-o", "--output", metavar="OUT", help=output, required=required)

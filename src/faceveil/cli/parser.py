@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 from faceveil import __version__
-from faceveil.cli import commands, hiding, matching, serving
+from faceveil.cli import commands, hiding, keys, matching, serving, training
 from faceveil.cli.arguments import EXIT_CODES, add_command, add_family, add_files
 from faceveil.cli.options import add_options
 from faceveil.core.settings import Finding, Job, Recognising
@@ -13,7 +13,7 @@ from faceveil.core.settings import Finding, Job, Recognising
 def build_parser() -> ArgumentParser:
     root = ArgumentParser(
         "faceveil",
-        description="Hide faces in photos so that they cannot be brought back.",
+        description="Hide faces in photos and video so that they cannot be brought back.",
         epilog=EXIT_CODES,
     )
     root.add_argument("--version", action="version", version=f"faceveil {__version__}")
@@ -39,11 +39,8 @@ def build_parser() -> ArgumentParser:
     mean.add_argument("--aligned", action="store_true", help="Each input is one aligned face.")
     add_options(mean, "files", Job, {"overwrite"})
 
-    for family in (matching, serving):
+    for family in (matching, serving, training, keys):
         family.add_commands(top)
-
-    key = add_family(top, "key", "Manage frem's keys.")
-    add_command(key, "new", commands.new_key).add_argument("file", type=Path, metavar="FILE")
 
     models = add_family(top, "models", "List, download and locate networks.")
     add_command(models, "list", commands.list_models)

@@ -26,15 +26,21 @@ class Region:
 
 
 @dataclass(frozen=True)
-class Promise:
-    """The features that a network should read from the saved face, and how closely."""
+class Reading:
+    is_kept: bool
+    similarity: float | None = None
 
-    target: Floats
-    threshold: float
+
+@dataclass(frozen=True)
+class Promise:
+    """Something that must hold for the saved face."""
+
     steps: int
-    # The last aligned pixels that the network saw, and what it read from them.
-    seen: Pixels
-    features: Floats
+    check: Callable[[Pixels], Reading]  # Takes the aligned face, as decoded from the output.
+    # A face that breaks a protecting promise gets the default cover. Others are only reported.
+    protects: bool = False
+    # From the box's corner, in shares of its size. Without them, the face is detected again.
+    landmarks: Floats | None = None
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,13 @@ from faceveil.core.errors import UsageError
 Value = TypeVar("Value")
 
 
-def option(default: Value, explanation: str) -> Value:
-    return field(default=default, metadata={"help": explanation})
+def option(default: Value, explanation: str, *, repeats: bool = False) -> Value:
+    return field(default=default, metadata={"help": explanation, "repeats": repeats})
+
+
+def several(given: Any) -> tuple[Any, ...]:
+    """For an option that takes one value or a list of them."""
+    return tuple(given) if isinstance(given, list | tuple) else (given,)
 
 
 def flag(name: str) -> str:
@@ -24,9 +29,10 @@ class Checked:
             raise UsageError(f"{flag(name)} is {value}. Give a value from {lowest} to {highest}.")
 
     def _require_choice(self, name: str, choices: Any) -> None:
-        if (value := getattr(self, name)) not in get_args(choices):
-            listed = ", ".join(get_args(choices))
-            raise UsageError(f"{flag(name)} is {value!r}. Choose one of: {listed}.")
+        for value in several(getattr(self, name)):
+            if value not in get_args(choices):
+                listed = ", ".join(get_args(choices))
+                raise UsageError(f"{flag(name)} is {value!r}. Choose one of: {listed}.")
 
     def _make_paths(self, *names: str) -> None:
         for name in names:

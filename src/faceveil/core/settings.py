@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any, Literal
 
 from faceveil.core.errors import UsageError
-from faceveil.core.options import Checked, flag, option
+from faceveil.core.method_options import DomcoOptions, FremOptions
+from faceveil.core.options import Checked, flag, option, several
 from faceveil.core.video_options import VideoOptions
 
 MethodName = Literal["decoy", "solid", "frem", "mosaic", "blur"]
 Shape = Literal["box", "ellipse"]
-Degradation = Literal["area", "nearest", "chain"]
 Device = Literal["auto", "cpu", "cuda", "mps"]
 
 
@@ -79,11 +79,15 @@ class Recognising(Checked):
 
     model: Any = option(
         "builtin",
-        "The recogniser: builtin, a name from `faceveil models list`, or an ONNX file.",
+        "The network: builtin, a name from `faceveil models list`, or an ONNX file. With frem, "
+        "repeat it to refine for several networks at once.",
+        repeats=True,
     )
-    description: Path | None = option(
+    description: Any = option(
         None,
-        "A TOML file that describes the network's input. Default: NAME.toml beside NAME.onnx.",
+        "A TOML file that describes the network, or one for each --model, in order. "
+        "Default: NAME.toml beside NAME.onnx.",
+        repeats=True,
     )
     device: Device = option(
         "auto",
@@ -92,77 +96,19 @@ class Recognising(Checked):
 
     def __post_init__(self) -> None:
         self._require_choice("device", Device)
-        self._make_paths("description")
+        if self.description and len(several(self.description)) != len(self.models):
+            raise UsageError("Give one --description for each --model, or put them beside it.")
+        if not self.models:
+            raise UsageError("--model is empty. Name a network.")
 
+    @property
+    def models(self) -> tuple[Any, ...]:
+        return several(self.model)
 
-@dataclass(frozen=True, kw_only=True)
-class FremOptions(Checked):
-    """Options of the frem method."""
-
-    key: Path | None = option(
-        None,
-        "A file from `faceveil key new`. Outputs under one key can be linked to each other. "
-        "With neither key option, the run gets a new key in your configuration folder.",
-    )
-    no_key: bool = option(
-        False,
-        "Let anyone who has the network match the face and draw a look-alike from it.",
-    )
-    paper: bool = option(
-        False,
-        "Use the published layout, which keeps some of the source's detail and has no key "
-        "unless --key is given.",
-    )
-    threshold: float | None = option(
-        None,
-        "The largest 1 - cosine that counts as readable. Default: 0.05 with --aligned, and "
-        "0.4 in photos or with --paper.",
-    )
-    max_steps: int = option(
-        50,
-        "The most refinement steps for one face.",
-    )
-    block_size: int = option(
-        8,
-        "P, the side of a DCT block. It must divide 112.",
-    )
-    low_size: int | None = option(
-        None,
-        "P_L, the side of the low band in a block. Default: half of P.",
-    )
-    neutralise: bool = option(
-        True,
-        "Refine the low band. With --paper, switching it off keeps the source's low band.",
-    )
-    perturb: bool = option(
-        True,
-        "Refine the two middle bands.",
-    )
-    suppress: bool = option(
-        True,
-        "Refine the high band. With --paper, switching it off keeps the source's high band.",
-    )
-    energy_weight: float = option(
-        0.01,
-        "The weight of the coefficient energy loss.",
-    )
-    mean_face: Path | None = option(
-        None,
-        "The picture that every output starts from, made by `faceveil mean-face`.",
-    )
-
-    def __post_init__(self) -> None:
-        self._make_paths("key", "mean_face")
-        self._require_range("threshold", 0, 1)
-        self._require_range("max_steps", 0, 10_000)
-        self._require_range("energy_weight", 0, 100)
-        if self.block_size < 2 or 112 % self.block_size:
-            raise UsageError("--block-size must divide 112. Use 2, 4, 7, 8, 14, 16, 28, 56 or 112.")
-        self._require_range("low_size", 1, self.block_size - 1)
-        if self.key and self.no_key:
-            raise UsageError("--key and --no-key contradict each other. Give one of them.")
-        if not (self.neutralise or self.perturb or self.suppress):
-            raise UsageError("Every band is switched off. Leave at least one on.")
+    @property
+    def descriptions(self) -> list[Path | None]:
+        given = several(self.description) if self.description else [None] * len(self.models)
+        return [path and Path(path) for path in given]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -172,12 +118,14 @@ class Hiding(Checked):
     method: MethodName = option(
         "decoy",
         "decoy: looks like a mosaic, but reads nothing of the face. solid: one flat colour. "
-        "frem: an average face from which a chosen network still reads the person. mosaic and "
+        "frem: an average face from which a chosen network still reads the person. domco: a "
+        "true mosaic that face restorers fail on, though an attacker who trains on its outputs "
+        "still learns much of who it is. mosaic and "
         "blur: both can be undone, so use them for their look and not for privacy.",
     )
     cells: int | None = option(
         None,
-        "Cells across the face, for decoy and mosaic. Default: 6.",
+        "Cells across the face, for decoy, mosaic and domco. Default: 6, or 8 for domco.",
     )
     aligned: bool = option(
         False,
@@ -196,27 +144,44 @@ class Hiding(Checked):
         self._require_choice("method", MethodName)
         self._require_range("cells", 1, 64)
         self._require_range("seed", 0, 2**128)
-        if self.cells is not None and self.method not in ("decoy", "mosaic"):
+        if self.cells is not None and self.method not in ("decoy", "mosaic", "domco"):
             raise UsageError(f"{self.method} has no cells. Drop --cells, or use decoy or mosaic.")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings(Hiding, Finding, Covering, Recognising, FremOptions, VideoOptions):
+class Settings(Hiding, Finding, Covering, Recognising, FremOptions, DomcoOptions, VideoOptions):
     """All the options that decide what a hidden picture looks like."""
 
     def __post_init__(self) -> None:
-        for group in (Hiding, Finding, Covering, Recognising, FremOptions, VideoOptions):
+        for group in (
+            Hiding,
+            Finding,
+            Covering,
+            Recognising,
+            FremOptions,
+            DomcoOptions,
+            VideoOptions,
+        ):
             group.__post_init__(self)
         # An ignored --key would let users believe that their outputs can be matched later.
-        for known in fields(FremOptions):
-            if self.method != "frem" and getattr(self, known.name) != known.default:
-                raise UsageError(f"{flag(known.name)} belongs to frem. Add --method frem.")
+        owners: dict[str, list[str]] = {}
+        for method, options in (("frem", FremOptions), ("domco", DomcoOptions)):
+            for known in fields(options):
+                if getattr(self, known.name) != known.default:
+                    owners.setdefault(known.name, []).append(method)
+        for name, methods in owners.items():
+            if self.method not in methods:
+                listed = " or ".join(methods)
+                raise UsageError(f"{flag(name)} belongs to {listed}. Add --method {listed}.")
+        if len(self.models) > 1 and self.method != "frem":
+            raise UsageError("Only frem takes several networks. Give --model once.")
 
     @property
     def files(self) -> list[Path]:
         """The files that these options read."""
-        model = Path(self.model) if isinstance(self.model, str | Path) else None
-        named = [*self.keep, *self.only, self.key, self.mean_face, self.description, model]
+        networks = [*self.models, *self.restorers, self.perceptual]
+        models = [Path(model) for model in networks if isinstance(model, str | Path)]
+        named = [*self.keep, *self.only, self.key, self.mean_face, *self.descriptions, *models]
         return [path for path in named if path and path.is_file()]
 
 

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 
-def lasting(make: Callable[[], ThreadPoolExecutor]) -> Callable[[], ThreadPoolExecutor]:
+def lasting(make: Callable[..., ThreadPoolExecutor]) -> Callable[..., ThreadPoolExecutor]:
     """Makes the pool on first use, and again after a fork, which copies none of its threads."""
     cached = cache(make)
     if hasattr(os, "register_at_fork"):

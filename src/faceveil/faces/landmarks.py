@@ -21,12 +21,16 @@ def aligned_views(scanner: Scanner, rgb: Pixels, face: Face) -> list[Pixels]:
 
     Landmarks are noisy, so features averaged over both views are steadier than those of one.
     """
+    return [align(rgb, points) for points in landmark_estimates(scanner, rgb, face)]
+
+
+def landmark_estimates(scanner: Scanner, rgb: Pixels, face: Face) -> list[Floats]:
     plain = _plain_landmarks(scanner, rgb, face)
     estimates = (
         plain if plain is not None else face.landmarks,
         _fresh_landmarks(scanner, rgb, face),
     )
-    return [align(rgb, np.array(points)) for points in estimates if points is not None]
+    return [np.array(points) for points in estimates if points is not None]
 
 
 def _plain_landmarks(scanner: Scanner, rgb: Pixels, face: Face) -> Floats | None:

@@ -2,18 +2,36 @@
 
 import tomllib
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any, Generic, Literal, Self
+from typing import Any, ClassVar, Generic, Literal, Self
 
 import numpy as np
 
 from faceveil.core.arrays import ALIGNED_SIZE, Array, Floats
 from faceveil.core.documents import read_document, validated
 from faceveil.core.errors import UsageError
+from faceveil.core.method_options import Task
 
 VERSION = 1
 _MIXES = {"rgb": np.eye(3), "bgr": np.eye(3)[::-1], "grey": np.array([[0.299, 0.587, 0.114]])}
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """Where a network gives its answer to a task. What is left out is inferred from samples."""
+
+    __pydantic_config__: ClassVar[dict[str, Any]] = {"extra": "forbid", "allow_inf_nan": False}
+
+    task: Task
+    output: str = ""  # Default: the first.
+    columns: tuple[int, int] | None = None  # The first and the last, counted from 0.
+    kind: Literal["years", "classes", "flags"] | None = None
+    scale: float | None = None  # Years for each unit.
+
+    def __post_init__(self) -> None:
+        if self.task == "identity":
+            raise ValueError("identity is no prediction: a recogniser needs only `outputs`")
 
 
 @dataclass(frozen=True)
@@ -29,6 +47,7 @@ class Description:
     std: tuple[float, ...] = (1,)
     crop: tuple[float, float, float, float] = (0, 0, ALIGNED_SIZE, ALIGNED_SIZE)  # x, y, w, h
     outputs: tuple[str, ...] = ()  # Joined into the features. Default: the first.
+    predictions: tuple[Prediction, ...] = field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         if self.version != VERSION:
@@ -46,7 +65,7 @@ class Description:
     @classmethod
     def load(cls, path: Path) -> Self:
         document = read_document(path, tomllib.loads)
-        known = [field.name for field in fields(cls)]
+        known = [one.name for one in fields(cls)]
         if unknown := document.keys() - known:
             problem = f"has the unknown field {min(unknown)!r}. Use only: {', '.join(known)}."
             raise UsageError(problem, path)
@@ -55,7 +74,9 @@ class Description:
                 document[name] = value.strip().lower().replace("gray", "grey")
             elif name in ("mean", "std", "outputs") and not isinstance(value, list):
                 document[name] = [value]
-        return validated(cls, document, path)
+        description = validated(cls, document, path)
+        named = [prediction.output for prediction in description.predictions if prediction.output]
+        return replace(description, outputs=tuple(dict.fromkeys([*description.outputs, *named])))
 
 
 def _resampler(start: float, length: float, count: int) -> Floats:

@@ -1,13 +1,16 @@
 """An ONNX graph as a differentiable function. This is the only module that knows onnx2fx."""
 
+from collections.abc import Callable
+
 import numpy as np
-import onnx
 import onnx2fx
 import torch
+from onnx import ModelProto
 from torch import Tensor
 
 from faceveil.core.errors import ModelError
 from faceveil.networks.from_torch import as_input, with_preparation
+from faceveil.networks.layers import with_outputs
 from faceveil.networks.network import Differentiable, OnnxNetwork
 from faceveil.networks.samples import portraits
 
@@ -34,11 +37,11 @@ def differentiable_onnx(network: OnnxNetwork, device: torch.device) -> Different
 
 
 def _converted(network: OnnxNetwork, device: torch.device) -> Differentiable:
-    model = onnx.load(network.path)
-    declared = {output.name: output for output in model.graph.output}
-    chosen = [declared[name] for name in network.description.outputs]
-    del model.graph.output[:]
-    model.graph.output.extend(chosen)
+    outputs = onnx_module(with_outputs(network.path, network.description.outputs), device)
+    return with_preparation(outputs, network.description, device)
+
+
+def onnx_module(model: ModelProto, device: torch.device) -> Callable[[Tensor], tuple[Tensor, ...]]:
     module = onnx2fx.convert(model).eval().requires_grad_(False)
     _speed_up_prelu(module)
     module.to(device)
@@ -50,7 +53,7 @@ def _converted(network: OnnxNetwork, device: torch.device) -> Differentiable:
         result = module(planes)
         return (result,) if isinstance(result, Tensor) else tuple(result)
 
-    return with_preparation(outputs, network.description, device)
+    return outputs
 
 
 def _prelu(maps: Tensor, slope: Tensor) -> Tensor:

@@ -4,10 +4,11 @@ import copy
 import hashlib
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -15,8 +16,11 @@ from faceveil.core.arrays import Floats, Pixels
 from faceveil.core.errors import ModelError, UsageError
 from faceveil.core.runtime import core_count
 from faceveil.core.settings import Device
+from faceveil.core.threads import lasting
+from faceveil.networks.batching import LARGEST_BATCH, batched, one_at_a_time
 from faceveil.networks.description import Description, Preparation
 from faceveil.networks.network import Differentiable
+from faceveil.networks.samples import portraits
 
 
 def pick_device(wanted: Device) -> torch.device:
@@ -28,14 +32,21 @@ def pick_device(wanted: Device) -> torch.device:
     return torch.device(wanted)
 
 
-@cache
-def gradient_threads() -> ThreadPoolExecutor:
-    """One thread for each core, each running its own face.
+def faces_at_once(device: torch.device) -> int:
+    """A GPU needs many faces in flight, whose network calls are merged into batches."""
+    return core_count() if device.type == "cpu" else max(LARGEST_BATCH, core_count())
+
+
+@lasting
+def gradient_threads(count: int | None = None) -> ThreadPoolExecutor:
+    """Threads that each run their own face. The default is one for each core.
 
     That is faster on a CPU than sharing one batch, and no face can affect another's result.
     """
     torch.get_num_threads()  # Fixes the caller's own thread count before ours is set.
-    return ThreadPoolExecutor(core_count(), "faceveil-gradient", torch.set_num_threads, (1,))
+    return ThreadPoolExecutor(
+        count or core_count(), "faceveil-gradient", torch.set_num_threads, (1,)
+    )
 
 
 def as_tensor(array: Floats) -> Tensor:
@@ -52,14 +63,19 @@ def with_preparation(
     """Only the network runs on `device`. Its input and output stay on the CPU."""
     prepare = Preparation(description, torch.tensor)
 
-    def features(face: Tensor) -> Tensor:
-        return torch.cat([part.flatten() for part in module(prepare(face).to(device))]).cpu()
+    def features(faces: Tensor) -> Tensor:
+        parts = module(prepare(faces).to(device))
+        return torch.cat([part.reshape(len(faces), -1) for part in parts], 1).cpu()
 
-    return features
+    if device.type == "cpu":
+        return one_at_a_time(features)
+    return batched(features, torch.tensor(portraits()) / 255)
 
 
 class TorchNetwork:
     """Works on a frozen copy, so the user's module keeps its mode, device and gradients."""
+
+    is_recogniser = False
 
     def __init__(self, module: Any, description_file: Path | None) -> None:
         self.name = type(module).__name__
@@ -73,19 +89,26 @@ class TorchNetwork:
         for tensor in self._module.state_dict().values():
             digest.update(tensor.numpy().tobytes())
         self.fingerprint = digest.hexdigest()
-        self._on_cpu = self.differentiable(torch.device("cpu"))
+        self._prepare = Preparation(self.description, torch.tensor)
+
+    def _run(self, module: torch.nn.Module, planes: Tensor) -> list[Tensor]:
+        result = module(planes.contiguous())  # Many modules call `view`, which needs this.
+        if isinstance(result, dict):
+            return [result[name] for name in self.description.outputs or list(result)[:1]]
+        return [result if isinstance(result, Tensor) else result[0]]
+
+    def outputs(self, face: Pixels) -> list[Floats]:
+        with torch.no_grad():
+            parts = self._run(self._module, self._prepare(as_input(face)))
+        return [part.flatten().numpy() for part in parts]
 
     def features(self, face: Pixels) -> Floats:
-        with torch.no_grad():
-            return self._on_cpu(as_input(face)).numpy()
+        return np.concatenate(self.outputs(face))
+
+    def task_layer(self) -> "TorchNetwork":
+        """A module's inner layers have no agreed names, so its outputs stand for them."""
+        return self
 
     def differentiable(self, device: torch.device) -> Differentiable:
         module = self._module if device.type == "cpu" else copy.deepcopy(self._module).to(device)
-
-        def outputs(planes: Tensor) -> list[Tensor]:
-            result = module(planes.contiguous())  # Many modules call `view`, which needs this.
-            if isinstance(result, dict):
-                return [result[name] for name in self.description.outputs or list(result)[:1]]
-            return [result if isinstance(result, Tensor) else result[0]]
-
-        return with_preparation(outputs, self.description, device)
+        return with_preparation(partial(self._run, module), self.description, device)

@@ -1,17 +1,18 @@
 """A frozen network, and the ways of naming one."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
+from weakref import WeakValueDictionary
 
 import numpy as np
 
 from faceveil.core.arrays import ALIGNED_SIZE, Floats, Pixels, unit
 from faceveil.core.errors import ModelError
 from faceveil.core.runtime import onnx_session
-from faceveil.core.settings import Recognising
-from faceveil.networks.description import Description, Preparation
+from faceveil.networks.description import Description, Prediction, Preparation
 from faceveil.networks.samples import portraits
 from faceveil.store.catalogue import CATALOGUE
 from faceveil.store.files import pull, sha256_of
@@ -27,9 +28,16 @@ class Network(Protocol):
     name: str
     fingerprint: str  # Of the weights.
     description: Description
+    is_recogniser: bool  # Whether the catalogue says so.
+
+    def outputs(self, face: Pixels) -> list[Floats]:
+        """Each described output for one aligned face, flattened."""
 
     def features(self, face: Pixels) -> Floats:
-        """The features of one aligned face."""
+        """Those outputs, joined."""
+
+    def task_layer(self) -> "Network":
+        """The network that gives the features behind this one's first output."""
 
     def differentiable(self, device: "torch.device") -> Differentiable:
         """A function from 1 x 112 x 112 x 3 RGB in 0..1 to features, with gradients."""
@@ -49,10 +57,12 @@ class OnnxNetwork:
         if description_file is None and path.with_suffix(".toml").exists():
             description_file = path.with_suffix(".toml")
         known = next((e for e in CATALOGUE.values() if e.sha256 == self.fingerprint), None)
-        given = Description(**known.description) if known else None
+        self.is_recogniser = known is not None and known.job == "recogniser"
+        given = _catalogued(known.description) if known else None
         if description_file:
             given = Description.load(description_file)
         self.description = self._completed(given)
+        self._converted: dict[torch.device, Differentiable] = {}
         self._prepare: Preparation[Floats] = Preparation(self.description, lambda array: array)
 
     def _completed(self, given: Description | None) -> Description:
@@ -77,38 +87,63 @@ class OnnxNetwork:
             outputs=description.outputs or (names[0],),
         )
 
-    def features(self, face: Pixels) -> Floats:
+    def outputs(self, face: Pixels) -> list[Floats]:
         prepared = np.ascontiguousarray(self._prepare(face[None] / np.float32(255)))
         feed = {self._session.get_inputs()[0].name: prepared}
-        outputs = self._session.run(list(self.description.outputs), feed)
-        return np.concatenate([output.ravel() for output in outputs])
+        return [part.ravel() for part in self._session.run(list(self.description.outputs), feed)]
+
+    def features(self, face: Pixels) -> Floats:
+        return np.concatenate(self.outputs(face))
+
+    def task_layer(self) -> "OnnxNetwork":
+        from faceveil.networks.layers import task_layer, with_outputs
+
+        inner, names = copy(self), (task_layer(self.path, self.description.outputs[0]),)
+        inner.description = replace(self.description, outputs=names, predictions=())
+        inner._session = onnx_session(with_outputs(self.path, names).SerializeToString())
+        inner._converted = {}
+        return inner
 
     def differentiable(self, device: "torch.device") -> Differentiable:
         from faceveil.networks.from_onnx import differentiable_onnx
 
-        return differentiable_onnx(self, device)
+        if device not in self._converted:
+            self._converted[device] = differentiable_onnx(self, device)
+        return self._converted[device]
 
 
-def open_network(settings: Recognising) -> Network:
-    model: Any = settings.model
-    network: Network
-    if not isinstance(model, str | Path):
-        from faceveil.networks.from_torch import TorchNetwork
+def _catalogued(fields: dict[str, Any]) -> Description:
+    predictions = tuple(Prediction(**given) for given in fields.get("predictions", ()))
+    return replace(Description(**fields), predictions=predictions)
 
-        network = TorchNetwork(model, settings.description)
-    elif isinstance(model, str) and model in CATALOGUE:
-        if CATALOGUE[model].job != "recogniser":
-            raise ModelError(f"{model} is not a recogniser. See `faceveil models list`.")
-        network = OnnxNetwork(pull(CATALOGUE[model]), settings.description)
-    elif Path(model).is_file():
-        network = OnnxNetwork(Path(model), settings.description)
-    else:
-        raise ModelError("is neither a file nor a name in `faceveil models list`.", model)
-    _require_discerning(network)
+
+_in_use: "WeakValueDictionary[object, OnnxNetwork]" = WeakValueDictionary()
+
+
+def _opened(path: Path, description: Path | None) -> OnnxNetwork:
+    """All who use the same files at the same time share one loaded network."""
+    files = (path, description or path.with_suffix(".toml"))
+    key = tuple((file, file.is_file() and sha256_of(file)) for file in files)
+    network = _in_use.get(key) or OnnxNetwork(path, description)
+    _in_use[key] = network
     return network
 
 
-def _require_discerning(network: Network) -> None:
+def open_model(model: Any, description: Path | None) -> Network:
+    if not isinstance(model, str | Path):
+        from faceveil.networks.from_torch import TorchNetwork
+
+        return TorchNetwork(model, description)
+    if isinstance(model, str) and model in CATALOGUE:
+        if CATALOGUE[model].job not in ("recogniser", "predictor"):
+            raise ModelError(f"{model} is not a recogniser. See `faceveil models list`.")
+        return _opened(pull(CATALOGUE[model]), description)
+    if not Path(model).is_file():
+        raise ModelError("is neither a file nor a name in `faceveil models list`.", model)
+    return _opened(Path(model), description)
+
+
+def require_discerning(network: Network) -> None:
     """Each sample portrait must be nearer to its own mirror image than to the other person."""
     try:
         plain, mirrored = (

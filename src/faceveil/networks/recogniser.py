@@ -9,7 +9,8 @@ from faceveil.core.arrays import Floats, Pixels, unit
 from faceveil.core.errors import ModelError
 from faceveil.core.runtime import core_count
 from faceveil.core.settings import Recognising
-from faceveil.networks.network import open_network
+from faceveil.networks.assignment import identity_network
+from faceveil.networks.network import Network, require_discerning
 from faceveil.networks.samples import blends, portraits
 from faceveil.networks.space import FeatureSpace
 from faceveil.store.cache import cached
@@ -21,19 +22,23 @@ log = logging.getLogger(__name__)
 _SURELY_OTHER, _MATCH, _SURELY_SAME = 1.5, 3.8, 5.2
 _BLEND_DAMPING = 1.0
 _MOST_FEATURES = 4096
+_SHIPPED = ("builtin", "builtin-judge")
 
 
 class Recogniser:
-    def __init__(self, settings: Recognising) -> None:
-        self.network = open_network(settings)
+    def __init__(self, chosen: Recognising | Network) -> None:
+        self.network = identity_network(chosen) if isinstance(chosen, Recognising) else chosen
+        require_discerning(self.network)
         probe = self.network.features(portraits()[0])
         if len(probe) > _MOST_FEATURES:
             problem = f"gives {len(probe)} features, over the limit of {_MOST_FEATURES}."
             raise ModelError(f"{problem} Choose a smaller output.", self.network.name)
         # The probe tells apart modules that share weights but not code.
         self.identity = f"{self.network.fingerprint} {self.network.description} {probe.tobytes()!r}"
-        if self.network.fingerprint == CATALOGUE["builtin"].sha256:
-            content = (DATA / "builtin.space.safetensors").read_bytes()
+        if shipped := [
+            name for name in _SHIPPED if CATALOGUE[name].sha256 == self.network.fingerprint
+        ]:
+            content = (DATA / f"{shipped[0]}.space.safetensors").read_bytes()
         else:
             content = cached(f"space 1 {self.identity}", self._measured_space)
         self.space = FeatureSpace.from_bytes(content)

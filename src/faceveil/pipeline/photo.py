@@ -28,7 +28,6 @@ class PhotoFlow:
     finder: Finder
     painter: Painter
     detector: Callable[[], Detector]
-    read_back: ReadBack | None = None
 
     def hide(
         self,
@@ -62,11 +61,27 @@ class PhotoFlow:
                     report = replace(report, crop_similarity=crop.faces[0].similarity)
                 outcome.faces.append(report)
             outcome.faces += [_report(*pair) for pair in judged if pair[1] != "hidden"]
-        if promises and self.read_back:
-            self.read_back.check(outcome, promises)
+        while promises:
+            unsafe = self.read_back.check(outcome, promises)
+            if not unsafe:
+                break
+            for index in unsafe:
+                self._fall_back(outcome, index, promises.pop(index)[0], entropy)
         if crops and self.settings.aligned and promises:
             outcome.crops[0] = outcome.content
         return outcome
+
+    @property
+    def read_back(self) -> ReadBack:
+        return ReadBack(self.detector, self.settings.aligned)
+
+    def _fall_back(self, outcome: Outcome, index: int, face: Face, entropy: int) -> None:
+        painter = replace(self.painter, method=self.painter.default_cover)
+        seeds = _seeds(entropy, [face], animated=False)
+        painter.paint(outcome.picture.frames[face.frame], [face], seeds, outcome)
+        vars(outcome).pop("content", None)  # It was encoded before this change.
+        note = "A restorer still brought this face back from the saved file."
+        outcome.faces[index] = replace(_report(face, "fallback"), note=note)
 
     def _aligned_originals(self, frame: Frame, faces: list[Face]) -> dict[Face, Pixels]:
         if self.settings.aligned:
@@ -86,7 +101,6 @@ class PhotoFlow:
             settings=settings,
             finder=self.finder.with_settings(settings),
             painter=replace(self.painter, settings=settings),
-            read_back=self.read_back and replace(self.read_back, detector=None),
         )
 
 

@@ -56,7 +56,7 @@ def as_onnx(network: nn.Module, *outputs: str) -> bytes:
             (torch.zeros(1, 3, ALIGNED_SIZE, ALIGNED_SIZE),),
             file,  # type: ignore[arg-type]
             input_names=["faces"],
-            output_names=outputs,
+            output_names=list(outputs),
             dynamic_axes={name: {0: "batch"} for name in ("faces", *outputs)},
             opset_version=17,
             dynamo=False,

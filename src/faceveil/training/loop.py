@@ -20,7 +20,7 @@ _WARM_UP_STEPS = 30
 @dataclass(frozen=True)
 class Run:
     steps: int
-    checkpoint: Path  # Training goes on from it, where it exists.
+    checkpoint: Path | None  # Training goes on from it, where it exists.
     device: torch.device
     on_step: Callable[[int, float], None] = lambda step, loss: None
 
@@ -39,9 +39,10 @@ def fit(model: nn.Module, loss_of: Callable[[float], Tensor], run: Run, pace: fl
     model.to(run.device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     normed = [next(layer.parameters()) for layer in model.modules() if isinstance(layer, ConvNorm)]
     others = [weight for weight in model.parameters() if all(weight is not w for w in normed)]
-    peaks = {Muon(normed, lr=0): 0.014, torch.optim.Adam(others, betas=(0.9, 0.99)): 0.005}
+    peaks: dict[torch.optim.Optimizer, float] = {Muon(normed, lr=0): 0.014} if normed else {}
+    peaks[torch.optim.Adam(others, betas=(0.9, 0.99))] = 0.005
     parts: list[nn.Module | torch.optim.Optimizer] = [model, *peaks]
-    done = _resume(parts, run.checkpoint) if run.checkpoint.exists() else 0
+    done = _resume(parts, run.checkpoint) if run.checkpoint and run.checkpoint.exists() else 0
     for step in range(done, run.steps):
         torch.manual_seed(step)
         remaining = min((1 - step / run.steps) / 0.8, 1)
@@ -52,7 +53,7 @@ def fit(model: nn.Module, loss_of: Callable[[float], Tensor], run: Run, pace: fl
             rate = pace * peak * min((step + 1) / _WARM_UP_STEPS, remaining)
             optimiser.param_groups[0]["lr"] = rate
             optimiser.step()
-        if (step + 1) % STEPS_PER_CHECKPOINT == 0 or step + 1 == run.steps:
+        if run.checkpoint and ((step + 1) % STEPS_PER_CHECKPOINT == 0 or step + 1 == run.steps):
             save_whole((step + 1, [part.state_dict() for part in parts]), run.checkpoint)
         run.on_step(step + 1, loss.item())
     model.cpu().eval()

@@ -7,13 +7,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from faceveil.networks.built.resnet import ResNet
+from faceveil.networks.samples import GROUP_YEARS
 from faceveil.training.jitter import jittered
 from faceveil.training.loop import Run, fit
 
 BATCH = 64
-# FairFace's nine age groups: where each begins, and the age that stands for it.
-GROUP_STARTS = (0, 3, 10, 20, 30, 40, 50, 60, 70)
-_GROUP_YEARS = (1, 6, 15, 25, 35, 45, 55, 65, 78)
 
 
 def train_predictor(
@@ -33,7 +31,7 @@ def train_predictor(
 
 
 def _years(logits: Tensor) -> Tensor:
-    return logits[:, 1:].softmax(1) @ logits.new_tensor(_GROUP_YEARS)[:, None]
+    return logits[:, 1:].softmax(1) @ logits.new_tensor(GROUP_YEARS)[:, None]
 
 
 class AgeGender(nn.Module):
@@ -51,7 +49,7 @@ class AgeGender(nn.Module):
 def train_age_gender(faces: Tensor, groups: Tensor, is_male: Tensor, run: Run) -> AgeGender:
     def loss(logits: Tensor, labels: Tensor) -> Tensor:
         group, male = labels.T
-        miss = _years(logits)[:, 0] - logits.new_tensor(_GROUP_YEARS)[group]
+        miss = _years(logits)[:, 0] - logits.new_tensor(GROUP_YEARS)[group]
         return (
             functional.cross_entropy(logits[:, 1:], group)
             + functional.binary_cross_entropy_with_logits(logits[:, 0], male.float())
@@ -59,4 +57,4 @@ def train_age_gender(faces: Tensor, groups: Tensor, is_male: Tensor, run: Run) -
         )
 
     labels = torch.stack([groups, is_male.long()], dim=1)
-    return AgeGender(train_predictor(faces, labels, 1 + len(GROUP_STARTS), loss, run)).eval()
+    return AgeGender(train_predictor(faces, labels, 1 + len(GROUP_YEARS), loss, run)).eval()

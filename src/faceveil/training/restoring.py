@@ -8,11 +8,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from faceveil.core.settings import Degradation
+from faceveil.core.method_options import Degradation
 from faceveil.faces.align import BORDER
 from faceveil.methods.cells import Grid
 from faceveil.methods.domco.degradations import Degrader
-from faceveil.networks.built.restorers import SIDE, Parser
+from faceveil.networks.built.restorers import PARSER_CLASSES, SIDE, Parser
 from faceveil.training.jitter import as_input, framing, recoloured, reframed
 from faceveil.training.loop import Run, fit
 
@@ -32,7 +32,8 @@ def _degraded(faces: Tensor, augment: bool, rng: np.random.Generator) -> Tensor:
         averaged = 1 if kind == "nearest" else side
         faces = faces + torch.randn_like(faces) * (rng.uniform(0, _AUGMENTATION) * averaged)
     degrader = Degrader(Grid.spaced(side, rng.uniform(0, side, 2).tolist(), SIDE, SIDE), kind)
-    return degrader.enlarged(degrader.shrunk(faces, rng).clamp(-1, 1))
+    cells = degrader.shrunk(faces)
+    return degrader.enlarged(degrader.spoiler(cells.shape, rng)(cells).clamp(-1, 1))
 
 
 def train_restorer(
@@ -43,11 +44,13 @@ def train_restorer(
     augment: bool,
     pace: float = 0.6,
 ) -> None:
-    """`identify` takes aligned faces as N x 112 x 112 x 3 in 0..1, and gives N x features."""
+    """`identify` is a recogniser with gradients."""
 
     def features(pictures: Tensor) -> Tensor:
         inner = pictures[:: BATCH // _IDENTIFIED, :, BORDER:-BORDER, BORDER:-BORDER]
-        return identify(inner.cpu().permute(0, 2, 3, 1) / 2 + 0.5).view(len(inner), -1)
+        return torch.stack(
+            [identify(face) for face in (inner.cpu().permute(0, 2, 3, 1) / 2 + 0.5).split(1)]
+        )
 
     def loss(remaining: float) -> Tensor:
         rng = np.random.default_rng(torch.initial_seed())
@@ -72,7 +75,7 @@ def train_parser(faces: Tensor, masks: Tensor, run: Run) -> Parser:
     """`masks` is N x 128 x 128, with a class in each pixel."""
     torch.manual_seed(0)
     parser = Parser()
-    counts = masks.flatten().bincount(minlength=parser.head[0].out_channels // 4)  # type: ignore[operator]
+    counts = masks.flatten().bincount(minlength=PARSER_CLASSES)
     weights = (counts.clamp(min=masks.numel() // 1000) ** -0.3).to(run.device)
 
     def loss(remaining: float) -> Tensor:

@@ -3,6 +3,7 @@
 Each is split in two: `shrunk` makes the few values that survive, and `enlarged` draws them.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -11,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from faceveil.core.settings import Degradation
+from faceveil.core.method_options import Degradation
 from faceveil.methods.cells import Grid
 
 _BLUR_CELLS = 0.5  # The chain's Gaussian, as a share of a cell.
@@ -28,7 +29,7 @@ def _reader(edges: list[int], side: float, kind: Degradation) -> Tensor:
     else:
         inside = (places >= starts) & (places < stops)
         weights = (inside if kind == "area" else places == centres).float()
-    return weights / weights.sum(1, keepdim=True)
+    return torch.div(weights, weights.sum(1, keepdim=True))
 
 
 def _drawer(edges: list[int], kind: Degradation) -> Tensor:
@@ -46,7 +47,7 @@ def _compressed(pictures: Tensor) -> Tensor:
     samples = ((pictures.detach().clamp(-1, 1) + 1) * 127.5).round().byte().permute(0, 2, 3, 1)
     options = [cv2.IMWRITE_JPEG_QUALITY, _CHAIN_QUALITY]
     files = [cv2.imencode(".jpg", sample[..., ::-1], options)[1] for sample in samples.numpy()]
-    decoded = np.stack([cv2.imdecode(file, cv2.IMREAD_COLOR_RGB) for file in files])
+    decoded = np.array([cv2.imdecode(file, cv2.IMREAD_COLOR_RGB) for file in files])
     exact = torch.tensor(decoded).permute(0, 3, 1, 2) / 127.5 - 1
     return exact + (pictures - pictures.detach())
 
@@ -56,16 +57,19 @@ class Degrader:
     grid: Grid
     kind: Degradation
 
-    def shrunk(self, pictures: Tensor, rng: np.random.Generator) -> Tensor:
+    def shrunk(self, pictures: Tensor) -> Tensor:
         down, across = (
             _reader(edges, self.grid.side, self.kind)
             for edges in (self.grid.rows, self.grid.columns)
         )
-        cells = down @ pictures @ across.T
+        return down @ pictures @ across.T
+
+    def spoiler(self, shape: Sequence[int], rng: np.random.Generator) -> Callable[[Tensor], Tensor]:
+        """What the chain does to the shrunk picture: one draw of noise, and then JPEG."""
         if self.kind != "chain":
-            return cells
-        noise = torch.tensor(rng.normal(0, _CHAIN_NOISE, cells.shape), dtype=torch.float32)
-        return _compressed(cells + noise)
+            return lambda cells: cells
+        noise = torch.tensor(rng.normal(0, _CHAIN_NOISE, tuple(shape)), dtype=torch.float32)
+        return lambda cells: _compressed(cells + noise)
 
     def drawers(self) -> tuple[Tensor, Tensor]:
         """`enlarged` is the first of these, times the cells, times the second."""

@@ -10,11 +10,15 @@ class Adam:
         self._mean, self._square = torch.zeros_like(parameters), torch.zeros_like(parameters)
         self._steps = 0
 
-    def descend(self, loss: Tensor) -> None:
+    def descend(self, loss: Tensor, most_gain: float | None = None) -> None:
+        """With `most_gain`, the step is cut where it would lower the loss by more than that."""
         (gradient,) = torch.autograd.grad(loss, self._parameters)
         self._steps += 1
         self._mean.lerp_(gradient, 1 - self._momentum)
         self._square.lerp_(gradient.square(), 0.001)
         size = (self._square / (1 - 0.999**self._steps)).sqrt_().add_(1e-8)
         rate = self._step_size / (1 - self._momentum**self._steps)
+        if most_gain is not None:
+            slope = (gradient * self._mean / size).sum().item()
+            rate = min(rate, most_gain / slope) if slope > 0 else 0
         self._parameters.detach().addcdiv_(self._mean, size, value=-rate)

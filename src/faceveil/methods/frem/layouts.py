@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from faceveil.core.arrays import ALIGNED_SIZE, Floats, Mask, Pixels, as_planes
-from faceveil.core.settings import FremOptions
+from faceveil.core.method_options import FremOptions
 from faceveil.dct import BlockDct, bands, dct_matrix
 
 _SHAPE = (3, ALIGNED_SIZE, ALIGNED_SIZE)

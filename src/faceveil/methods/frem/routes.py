@@ -7,7 +7,6 @@ from typing import Protocol
 
 import cv2
 import numpy as np
-import torch
 from torch import Tensor
 from torch.nn import functional
 
@@ -17,6 +16,7 @@ from faceveil.core.method import Region
 from faceveil.faces import sightings
 from faceveil.faces.align import TEMPLATE, alignment, resized
 from faceveil.faces.yunet import Scanner
+from faceveil.methods.warps import as_picture, as_pixels, sampled, sampling_grid, valued
 
 _BOX_CENTRE, _BOX_SIZE = (56, 62), 92  # Of the face's box, on the canvas.
 _FEATHER = 6
@@ -38,19 +38,6 @@ class Route(Protocol):
         """The aligned face that a reader gets. Gradients pass straight through the encoding."""
 
 
-def as_pixels(picture: Tensor) -> Pixels:
-    return (picture.detach()[0].permute(1, 2, 0) * 255).round().byte().contiguous().numpy()
-
-
-def _as_picture(pixels: Pixels) -> Tensor:
-    return torch.tensor(pixels).permute(2, 0, 1)[None] / 255
-
-
-def _valued(smooth: Tensor, pixels: Pixels) -> Tensor:
-    """Exactly these pixels, with the gradient of `smooth`."""
-    return _as_picture(pixels) + (smooth - smooth.detach())
-
-
 class AlignedRoute:
     readings, strength = 1, 1.0
 
@@ -65,21 +52,7 @@ class AlignedRoute:
         if min(self._height, self._width) < ALIGNED_SIZE:
             for size in ((self._height, self._width), (ALIGNED_SIZE, ALIGNED_SIZE)):
                 smooth = functional.interpolate(smooth, size, mode="bilinear")
-        return _valued(smooth, resized(self.pasted(as_pixels(canvas))))
-
-
-def _sampling_grid(matrix: Floats, source: tuple[int, ...], target: tuple[int, ...]) -> Tensor:
-    """For grid_sample: `matrix` takes a target pixel to its place in the source."""
-    rows, columns = np.ogrid[: target[0], : target[1]]
-    places = [
-        (row[0] * columns + row[1] * rows + row[2] + 0.5) * (2 / side) - 1
-        for row, side in zip(matrix, source[::-1], strict=True)
-    ]
-    return torch.tensor(np.stack(places, axis=-1)[None], dtype=torch.float32)
-
-
-def _sampled(picture: Tensor, grid: Tensor) -> Tensor:
-    return functional.grid_sample(picture, grid, align_corners=False)
+        return valued(smooth, resized(self.pasted(as_pixels(canvas))))
 
 
 def _placed_template(face: Face) -> Floats:
@@ -101,11 +74,11 @@ class PhotoRoute:
         # A large face is simulated at a smaller size. Compression barely touches it anyway.
         self._scale = min(_LARGEST_SIMULATED / region.face.box.size, 1)
         height, width = (max(round(side * self._scale), 1) for side in region.cover.shape)
-        self._backdrop = _as_picture(resized(region.pixels, width, height))
-        self._small_weight = _as_picture(resized(self._weight, width, height)[..., None])
+        self._backdrop = as_picture(resized(region.pixels, width, height))
+        self._small_weight = as_picture(resized(self._weight, width, height)[..., None])
         self._landmarks = (landmarks + 0.5) * self._scale - 0.5
         self._centre = np.array(region.face.box.centre) * self._scale
-        self._paste_grid = _sampling_grid(
+        self._paste_grid = sampling_grid(
             alignment(self._landmarks), (ALIGNED_SIZE, ALIGNED_SIZE), (height, width)
         )
 
@@ -127,7 +100,7 @@ class PhotoRoute:
         return cv2.add(front, cv2.multiply(self._region.pixels, np.invert(weight), scale=1 / 255))
 
     def seen(self, canvas: Tensor) -> Tensor:
-        smooth = self._backdrop.lerp(_sampled(canvas, self._paste_grid), self._small_weight)
+        smooth = self._backdrop.lerp(sampled(canvas, self._paste_grid), self._small_weight)
         saved = self._region.as_saved(as_pixels(smooth))
         if (saved[..., 0] == saved[..., 2]).all():  # The file is grey.
             luma = smooth.new_tensor([0.299, 0.587, 0.114]).view(3, 1, 1)
@@ -135,8 +108,8 @@ class PhotoRoute:
         if self._readings_taken % _STEPS_PER_DETECTION == 0:
             self._detect(saved)
         self._readings_taken += 1
-        grid = _sampling_grid(self._jittered(), saved.shape[:2], (ALIGNED_SIZE, ALIGNED_SIZE))
-        return _sampled(_valued(smooth, saved), grid)
+        grid = sampling_grid(self._jittered(), saved.shape[:2], (ALIGNED_SIZE, ALIGNED_SIZE))
+        return sampled(valued(smooth, saved), grid)
 
     def _detect(self, saved: Pixels) -> None:
         found = self._scanner.scan(saved, 0.3)
