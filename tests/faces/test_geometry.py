@@ -54,27 +54,39 @@ def test_a_turned_head_has_its_ear_covered():
     assert cover.right == 120
 
 
-def test_the_onnx_scanner_decodes_yunets_outputs(tmp_path, monkeypatch):
-    """A stand-in graph that declares 640x640, as the real one does, and sees one face."""
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    values = {}
-    for stride in (8, 16, 32):
-        for kind, width in {"cls": 1, "obj": 1, "bbox": 4, "kps": 10}.items():
-            values[f"{kind}_{stride}"] = np.zeros((1, 64 * 96 // stride**2, width), np.float32)
-    cell = 2 * 6 + 3  # Row 2 and column 3, at stride 16.
-    values["cls_16"][0, cell], values["obj_16"][0, cell] = 0.64, 1
-    values["bbox_16"][0, cell] = 0.5, 0.25, np.log(2), np.log(3)
-    values["kps_16"][0, cell] = np.arange(10) / 8
+def stand_in_yunet():
+    """It declares 640x640, as the real one does. Its heads see a face in a bright cell of 16 px."""
+    biases = {"cls": [-20], "obj": [20], "bbox": [0.5, 0.25, np.log(2), np.log(3)]}
+    biases["kps"] = np.arange(10) / 8
+    nodes, weights = [], {}
+    for level, stride in enumerate((8, 16, 32)):
+        size = {"kernel_shape": [stride] * 2, "strides": [stride] * 2}
+        nodes.append(helper.make_node("AveragePool", ["input"], [f"level{level}"], **size))
+        for head, bias in biases.items():
+            stem, width = f"bbox_head.multi_level_{head}.{level}", len(bias)
+            red = np.zeros((width, 3, 1, 1))
+            red[0, 2] = (head == "cls" and stride == 16) * (20 + np.log(0.64 / 0.36)) / 255
+            centre = np.zeros((width, 1, 3, 3))
+            centre[..., 1, 1] = 1
+            weights |= {f"{stem}.conv1.weight": red, f"{stem}.conv1.bias": bias}
+            weights |= {f"{stem}.conv2.weight": centre, f"{stem}.conv2.bias": np.zeros(width)}
+            inputs = [f"level{level}", f"{stem}.conv1.weight", f"{stem}.conv1.bias"]
+            nodes.append(helper.make_node("Conv", inputs, [stem]))
     graph = helper.make_graph(
-        [
-            helper.make_node("Constant", [], [n], value=numpy_helper.from_array(v))
-            for n, v in values.items()
-        ],
+        nodes,
         "stand-in",
         [helper.make_tensor_value_info("input", TensorProto.FLOAT, [1, 3, 640, 640])],
-        [helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, 6400, 1]) for name in values],
+        [],
+        [numpy_helper.from_array(np.array(v, np.float32), name) for name, v in weights.items()],
     )
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
-    (tmp_path / "yunet.onnx").write_bytes(model.SerializeToString())
-    (row,) = OnnxScanner(tmp_path / "yunet.onnx").scan(np.zeros((50, 70, 3), np.uint8), 0.5)
-    assert row == pytest.approx([40, 12, 72, 60, 48, 34, 52, 38, 56, 42, 60, 46, 64, 50, 0.8])
+    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 11)], ir_version=6)
+
+
+def test_the_onnx_scanner_decodes_yunets_outputs(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    (tmp_path / "yunet.onnx").write_bytes(stand_in_yunet().SerializeToString())
+    picture = np.zeros((50, 70, 3), np.uint8)
+    picture[32:48, 48:64, 0] = 255  # Row 2 and column 3.
+    (row,) = OnnxScanner(tmp_path / "yunet.onnx").scan(picture, 0.5)
+    expected = [40, 12, 72, 60, 48, 34, 52, 38, 56, 42, 60, 46, 64, 50, 0.8]
+    assert row == pytest.approx(expected, abs=1e-3)

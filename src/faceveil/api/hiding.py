@@ -131,10 +131,7 @@ class Hider:
         is_folder = os.fspath(output or "").endswith(("/", os.sep))
         job = job or Job()
         batch = Batch(paths, place, self.settings, job, is_folder)
-        if batch.journal.key:
-            if self._parts.own_key not in (None, batch.journal.key):
-                raise UsageError("The job began under another key. Resume it with a new Hider.")
-            self._parts.own_key = batch.journal.key
+        self._continue_key(batch)
         if batch.needs_detector:
             self._parts.detector()
         hider = FileHider(self._parts.flow(), job, batch.protected_ids)
@@ -142,6 +139,12 @@ class Hider:
         report = batch.run(work, self._parts.own_key, progress)
         report.key, report.tools = self.key, ", ".join(self._parts.in_use)
         return report
+
+    def _continue_key(self, batch: Batch) -> None:
+        if batch.journal.key:
+            if self._parts.own_key not in (None, batch.journal.key):
+                raise UsageError("The job began under another key. Resume it with a new Hider.")
+            self._parts.own_key = batch.journal.key
 
 
 def _as_face(given: Face | Sequence[float]) -> Face:

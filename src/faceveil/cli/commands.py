@@ -78,10 +78,13 @@ def list_models(arguments: Namespace) -> ExitCode:
     """Show each network, whether it is here, and the terms of its weights."""
     from faceveil.store.files import path_of
 
-    print(f"{'NAME':10}{'JOB':12}{'STATE':9}{'FILE':38}TERMS OF THE WEIGHTS")
+    rows = [("NAME", "JOB", "STATE", "FILE", "TERMS OF THE WEIGHTS")]
     for entry in CATALOGUE.values():
         state = "present" if path_of(entry).is_file() else "absent"
-        print(f"{entry.name:10}{entry.job:12}{state:9}{entry.file:38}{entry.licence}")
+        rows.append((entry.name, entry.job, state, entry.file, entry.licence))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
     print("\nfaceveil's code is under the MIT licence. The default method uses only yunet.")
     return ExitCode.OK
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from faceveil.core.arrays import Floats, Pixels
 from faceveil.core.runtime import core_count
+from faceveil.core.threads import lasting
 from faceveil.faces import sightings
 from faceveil.faces.yunet import Scanner
 
@@ -17,7 +18,11 @@ _LARGEST_TRUSTED = 300
 _TILE, _TILE_OVERLAP = 1280, 80
 _BORDER = 16  # Room around a coarse picture, for faces that fill it or that its edge cuts.
 _TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
-_tile_threads = ThreadPoolExecutor(core_count(), "faceveil-tile")
+
+
+@lasting
+def _tile_threads() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(core_count(), "faceveil-tile")
 
 
 def halved(rgb: Pixels) -> Pixels:
@@ -36,6 +41,8 @@ def pyramid(rgb: Pixels) -> dict[int, Pixels]:
 
 
 def _spans(length: int) -> list[tuple[int, int]]:
+    if length <= _TILE:
+        return [(0, length)]
     count = max(-(-(length - _TILE_OVERLAP) // (_TILE - _TILE_OVERLAP)), 1)
     starts = np.linspace(0, length - _TILE_OVERLAP, count + 1).astype(int).tolist()
     return [(starts[i], starts[i + 1] + _TILE_OVERLAP) for i in range(count)]
@@ -51,7 +58,7 @@ def _scan_tile(scanner: Scanner, tile: Pixels, turns: int, floor: float) -> Floa
         3: [[0, 1, 0], [-1, 0, height]],
     }
     found = scanner.scan(cv2.rotate(tile, _TURNS[turns]), floor)
-    return sightings.mapped(found, np.array(back[turns]))
+    return sightings.mapped(found, np.array(back[turns])) if len(found) else found
 
 
 def shrunk(rgb: Pixels, factor: float) -> Pixels:
@@ -77,6 +84,8 @@ def sweep(
     def scan(spans: tuple[tuple[int, int], ...]) -> Floats:
         (top, bottom), (left, right) = spans
         found = _scan_tile(scanner, level[top:bottom, left:right], turns, floor)
+        if not len(found):
+            return found
         # A face that a seam cuts, or one too large for the scanner, gets too small a box. It is
         # marked down so that the sighting from the next tile or scale wins.
         at_seam = (found[:, :2] < 2) & (left > 0, top > 0)
@@ -89,4 +98,4 @@ def sweep(
     tiles = list(product(_spans(height), _spans(width)))
     if len(tiles) == 1:
         return scan(tiles[0])
-    return np.vstack(list(_tile_threads.map(scan, tiles)))
+    return np.vstack(list(_tile_threads().map(scan, tiles)))

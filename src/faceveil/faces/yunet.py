@@ -14,8 +14,7 @@ from faceveil.store.cache import cached
 from faceveil.store.catalogue import CATALOGUE
 from faceveil.store.files import find, pull
 
-_STRIDES = (8, 16, 32)
-_OUTPUTS = [f"{kind}_{stride}" for stride in _STRIDES for kind in ("cls", "obj", "bbox", "kps")]
+_STRIDES = np.array([8, 16, 32])
 
 
 class Scanner(Protocol):
@@ -34,38 +33,35 @@ def open_scanner() -> Scanner:
     return OnnxScanner(path or pull(entry))
 
 
-def _free_sized(path: Path) -> bytes:
-    """The graph declares 640x640, which ONNX Runtime would enforce."""
-    import onnx
+def _prepared(path: Path) -> bytes:
+    from faceveil.faces.yunet_graph import prepared
 
-    model = onnx.load(path)
-    del model.graph.value_info[:]
-    for value in (*model.graph.input, *model.graph.output):
-        value.type.tensor_type.ClearField("shape")
-    return bytes(model.SerializeToString())
+    return prepared(path)
 
 
 class OnnxScanner:
     name = "YuNet (ONNX)"
 
     def __init__(self, path: Path) -> None:
-        label = f"any size 1 {CATALOGUE['yunet'].sha256}"
-        self._session = onnx_session(cached(label, lambda: _free_sized(path)))
+        label = f"merged heads 1 {CATALOGUE['yunet'].sha256}"
+        self._session = onnx_session(cached(label, lambda: _prepared(path)))
 
     def scan(self, rgb: Pixels, floor: float) -> Floats:
         height, width = rgb.shape[:2]
-        padded = cv2.copyMakeBorder(rgb, 0, -height % 32, 0, -width % 32, cv2.BORDER_CONSTANT)
-        bgr_planes = np.array([cv2.split(padded)[::-1]], np.float32)
-        outputs = self._session.run(_OUTPUTS, {"input": bgr_planes})
-        found = [sightings.NONE]
-        for level, stride in enumerate(_STRIDES):
-            face, thing, boxes, points = (part[0] for part in outputs[4 * level : 4 * level + 4])
-            squared_scores = (face * thing)[:, 0]
-            hits = np.flatnonzero(squared_scores >= floor**2)
-            if len(hits) == 0:
-                continue
-            cell = np.stack(np.divmod(hits, padded.shape[1] // stride)[::-1], axis=1)
-            centre, half = cell + boxes[hits, :2], np.exp(boxes[hits, 2:]) / 2
-            places = np.hstack([centre - half, centre + half, points[hits] + np.tile(cell, 5)])
-            found.append(np.column_stack([places * stride, np.sqrt(squared_scores[hits])]))
-        return sightings.strongest(np.vstack(found))
+        bgr_planes = np.zeros((1, 3, height + -height % 32, width + -width % 32), np.float32)
+        for plane, colour in zip(bgr_planes[0], cv2.split(rgb)[::-1], strict=True):
+            plane[:height, :width] = colour
+        (rows,) = self._session.run(None, {"input": bgr_planes})
+        # The score is the geometric mean of two sigmoids.
+        doubts = 1 + np.exp(-rows[:, :2].T.clip(-40))
+        hits = np.flatnonzero(doubts[0] * doubts[1] * floor**2 <= 1)
+        if len(hits) == 0:
+            return sightings.NONE
+        columns = bgr_planes.shape[3] // _STRIDES
+        starts = np.cumsum([0, *(columns * (bgr_planes.shape[2] // _STRIDES))])
+        level = np.searchsorted(starts, hits, "right") - 1
+        cell = np.stack(np.divmod(hits - starts[level], columns[level])[::-1], axis=1)
+        centre, half = cell + rows[hits, 2:4], np.exp(rows[hits, 4:6]) / 2
+        places = np.hstack([centre - half, centre + half, rows[hits, 6:] + np.tile(cell, 5)])
+        scores = doubts[:, hits].prod(0) ** -0.5
+        return sightings.strongest(np.column_stack([places * _STRIDES[level, None], scores]))

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
+from itertools import product
 
 import cv2
 import numpy as np
@@ -15,14 +16,13 @@ from faceveil.faces.detector import Detector, brightened, merged
 from faceveil.faces.evidence import SURE, believed
 from faceveil.faces.sweep import STEP, halved, pyramid, shrunk, sweep
 from faceveil.faces.tracking.change import CELL, Change, Cuts, Memory, thumbnail
+from faceveil.faces.tracking.windows import whole_faces, windows
 
-Rectangle = tuple[int, int, int, int]
 _FLOOR, _TURNED_FLOOR = 0.1, 0.4
-_REACH = 32  # Around a change. Faces too large for that are seen at the next scale.
-_ROOM = 0.3  # As a share of the face.
-_BAND = 192  # Windows are cut to bands of this height, where that leaves less to scan.
 _FRAMES_AHEAD, _PIXELS_AHEAD = 8, 18_000_000
 _SMALL_PICTURE = 150_000
+_LARGEST_FACE = 240  # That one scan is relied on to find.
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
 @dataclass
@@ -64,13 +64,13 @@ def watch(detector: Detector, frames: Iterable[Pixels], rate: float) -> Iterator
             tiny = halved(halved(grey))
             view = thumbnail(tiny)
             glance = Glance(number, levels, view, cuts.is_cut(view), fine.compare(grey), scale)
-            is_new = bool(coarse.compare(tiny).cells.any())
+            novel = coarse.compare(tiny).cells
             # The regular search adds to the others: it gives doubtful faces another chance.
             if glance.is_cut or number % second == 0 or detector.is_thorough:
                 pending.append(threads.submit(_search_whole, detector, glance))
             else:
                 ways = {0} | {way for way, at in last_turned.items() if number - at < 2 * second}
-                pending.append(threads.submit(_search_changes, detector, glance, ways, is_new))
+                pending.append(threads.submit(_search_changes, detector, glance, ways, novel))
             if len(pending) > min(max(_PIXELS_AHEAD // area, 2), _FRAMES_AHEAD):
                 yield finished()
         while pending:
@@ -94,29 +94,36 @@ def _search_whole(detector: Detector, glance: Glance) -> Glance:
     return _weighed(detector, glance, *detector.search(glance.levels))
 
 
-def _search_changes(detector: Detector, glance: Glance, ways: set[int], is_new: bool) -> Glance:
-    """`ways` are the quarter turns that faces have had. Something large and new may have any."""
-    if not (glance.change.cells.any() or is_new):
+def _search_changes(detector: Detector, glance: Glance, ways: set[int], novel: Mask) -> Glance:
+    """`ways` are the quarter turns that faces have had. What is large and `novel` may have any."""
+    if not (glance.change.cells.any() or novel.any()):
         return glance
-    scanner, levels = detector.scanner, glance.levels
+    scanner, levels, side = detector.scanner, glance.levels, CELL * glance.scale
     height, width = levels[1].shape[:2]
-    factor = detector.finest_factor(height * width)
-    coarse = [(level, step) for step, level in levels.items() if step > 1]
     passes = [[sightings.NONE] for _ in range(4)]
-    for way in range(4) if is_new else ways:
-        floor = _FLOOR if way in ways else _TURNED_FLOOR
-        passes[way] += [sweep(scanner, level, step, way, floor) for level, step in coarse]
-    for left, top, right, bottom in windows(glance.change.cells, CELL * glance.scale):
+    # A scale is needed only if the frame can hold a face that is too large for the one before.
+    steps = [s for s in levels if s == STEP or 1 < s <= STEP * min(height, width) / _LARGEST_FACE]
+    for step, way in product(steps, ways):
+        passes[way].append(sweep(scanner, levels[step], step, way, _FLOOR))
+    factor = detector.finest_factor(height * width)
+    for window in windows(glance.change.cells, side):
+        left, top, right, bottom = window
         part = shrunk(levels[1][top:bottom, left:right], factor)
         for way in ways:
             found = sweep(scanner, part, factor, way, _FLOOR, has_border=False)
-            found = sightings.mapped(found, np.array([[1, 0, left], [0, 1, top]]))
-            # A face that the window cuts gets a confident box that is too small. Any so near the
-            # edge has hardly changed, or is large enough for the next scale.
-            room = _ROOM * sightings.sizes(found)[:, None]
-            before = (found[:, :2] - room < (left, top)) & (left > 0, top > 0)
-            after = (found[:, 2:4] + room > (right, bottom)) & (right < width, bottom < height)
-            passes[way].append(found[~(before | after).any(1)])
+            passes[way].append(whole_faces(found, window, (width, height)))
+    if novel.any():
+        x, y, across, down = cv2.boundingRect(cv2.dilate(novel.view(np.uint8), _NEIGHBOURS))
+        left, top, right, bottom = (edge * side * STEP for edge in (x, y, x + across, y + down))
+        for step, way in product(steps, {1, 2, 3} - ways):
+            part = levels[step][top // step : bottom // step, left // step : right // step]
+            if part.size:
+                found = sweep(
+                    scanner, part, step, way, _TURNED_FLOOR, part.shape == levels[step].shape
+                )
+                passes[way].append(
+                    whole_faces(found, (left, top, right, bottom), (width, height), 0)
+                )
     return _weighed(detector, glance, *merged([np.vstack(rows) for rows in passes]))
 
 
@@ -125,25 +132,3 @@ def _weighed(detector: Detector, glance: Glance, found: Floats, turns: Floats) -
         glance.hints = found
         glance.faces = believed(detector.scanner, glance.levels, found, turns, detector.sensitivity)
     return glance
-
-
-def windows(cells: Mask, side: int) -> list[Rectangle]:
-    """Rectangles that hold every changed cell of `side` pixels, with room around it."""
-    reach, band = _REACH // side, _BAND // side
-    whole = _around(cells, 0, reach)
-    banded = [
-        rectangle
-        for top in range(0, len(cells), band)
-        for rectangle in _around(cells[top : top + band], top, reach)
-    ]
-    height, width = cells.shape
-    choices = (whole, banded, [(0, 0, width, height)])
-    best = min(choices, key=lambda all_: sum((c - a + 2) * (d - b + 2) for a, b, c, d in all_))
-    return [(max(a, 0) * side, max(b, 0) * side, c * side, d * side) for a, b, c, d in best]
-
-
-def _around(cells: Mask, top: int, reach: int) -> list[Rectangle]:
-    padded = np.pad(cells.view(np.uint8), reach)
-    grown = cv2.dilate(padded, np.ones((2 * reach + 1,) * 2, np.uint8))
-    boxes = cv2.connectedComponentsWithStats(grown)[2][1:, :4] + (-reach, top - reach, 0, 0)
-    return [(x, y, x + width, y + height) for x, y, width, height in boxes.tolist()]
