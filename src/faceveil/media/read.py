@@ -54,8 +54,10 @@ def _decode(content: bytes, admit: Callable[[int], None]) -> Picture:
             raise PictureError(
                 "is a video, and a picture is needed here. Use hide_files for video."
             )
-        cause = "is not a supported picture" if content else "is empty"
-        raise PictureError(f"{cause}. Give a {formats.NAMES} file.")
+        cause = "is not a supported picture or video" if content else "is empty"
+        raise PictureError(
+            f"{cause}. Give a {formats.NAMES} picture, or an {containers.NAMES} video."
+        )
 
     def check(pixels: int, frames: int) -> None:
         require_within_limits(pixels, frames)

@@ -91,8 +91,8 @@ def thumbnail(picture: Pixels, side: int = _THUMBNAIL) -> Floats:
 
 
 def is_same_shot(one: Floats, other: Floats) -> bool:
-    """For thumbnails."""
-    is_near = np.abs(one - other).mean() < _CUT_DIFFERENCE
+    """For thumbnails. However much moves in a shot, half of it or its layout stays."""
+    is_near = np.median(np.abs(one - other)) < _CUT_DIFFERENCE
     return bool(is_near or likeness(one, other) > _CUT_LIKENESS)
 
 

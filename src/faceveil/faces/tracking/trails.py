@@ -47,8 +47,8 @@ class Trail:
             origins = np.full(end - begin, DETECTED, np.uint8)
             tracks.append(Track(int(frames[begin]), _steadied(rows[begin:end]), origins))
         first, last = tracks[0], tracks[-1]
-        before = _held(frames[:3], rows[:3], min(hold, first.start - shot_start))[::-1]
-        after = _held(frames[:-4:-1], rows[:-4:-1], min(hold, shot_stop - last.stop))
+        before = _held(frames[:5], rows[:5], min(hold, first.start - shot_start))[::-1]
+        after = _held(frames[:-6:-1], rows[:-6:-1], min(hold, shot_stop - last.stop))
         first.start -= len(before)
         first.rows = np.vstack([before, first.rows])
         first.origins = np.pad(first.origins, (len(before), 0), constant_values=INTERPOLATED)

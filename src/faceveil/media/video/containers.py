@@ -44,7 +44,7 @@ MP4 = Container(
 )
 WEBM = Container("WebM", "matroska", "webm", _EBML + rb".{0,40}webm", (".webm",), ("vp9", "av1"))
 MKV = Container("MKV", "matroska", "matroska", _EBML, (".mkv",), (*_MODERN, "mpeg4", "ffv1"))
-AVI = Container("AVI", "avi", "avi", rb"RIFF....AVI ", (".avi",), ("h264", "mpeg4", "ffv1"))
+AVI = Container("AVI", "avi", "avi", rb"RIFF....AVI ", (".avi",), ("mpeg4", "h264", "ffv1"))
 MPEG = Container("MPEG", "mpeg", "vob", rb"\0\0\x01\xba", (".mpg", ".mpeg", ".vob"), ("mpeg2",))
 MPEG_TS = Container(
     "MPEG-TS",

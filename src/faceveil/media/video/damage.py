@@ -9,6 +9,7 @@ from faceveil.core.errors import PictureError
 from faceveil.media.video.containers import Container
 
 _MOST_PARTS = 100_000
+_TRANSPORT_PACKETS = (188, 192)
 _SEGMENT = b"\x18\x53\x80\x67"
 _LONGEST_FRAMING = 256  # The bytes that Matroska may put between two packets.
 
@@ -23,6 +24,8 @@ def require_whole(path: Path, kind: Container) -> None:
         length = os.fstat(file.fileno()).st_size
         ends = {"mov": _box_ends, "matroska": _segment_end, "avi": _riff_ends}.get(kind.demuxer)
         declared = max(ends(file), default=0) if ends else 0
+    if kind.demuxer == "mpegts" and all(length % packet for packet in _TRANSPORT_PACKETS):
+        raise damaged("it is cut short, in the middle of a packet")
     if declared > length:
         raise damaged(f"it is cut short, at {length} of {declared} bytes")
 
@@ -61,7 +64,7 @@ def _segment_end(file: BinaryIO) -> Iterator[int]:
 
 
 class Losses:
-    """Hears every packet. Matroska and AVI are read on from the next sound spot after damage."""
+    """Hears every packet. Most containers are read on from the next sound spot after damage."""
 
     def __init__(self, source: Any, stream: Any, kind: Container) -> None:
         self._stream, self._demuxer = stream, kind.demuxer
@@ -76,16 +79,19 @@ class Losses:
             raise damaged(f"data is missing after {self._reached:.1f} s")
         if not packet.size or packet.pos is None:
             return
-        if self._demuxer == "matroska" and self._place is not None:
-            # Skipped bytes alone may be an index, and skipped time alone a still picture.
+        is_transport = self._demuxer == "mpegts"
+        if self._demuxer in ("matroska", "mpegts") and self._place is not None:
+            # Skipped bytes alone may be an index or padding, and skipped time a still picture.
             self._is_after_hole |= packet.pos - self._place > _LONGEST_FRAMING
-        self._place = max(self._place or 0, packet.pos + packet.size)
-        time = packet.dts if packet.pts is None else packet.pts
+        framing = packet.size // 16 + 1024 if is_transport else 0
+        self._place = max(self._place or 0, packet.pos + packet.size + framing)
+        time = packet.dts if packet.pts is None or is_transport else packet.pts
         if time is None:
             return
         if packet.stream_index == self._stream.index:
             jump = 0 if self._last_time is None else time - self._last_time
-            if self._is_after_hole and packet.is_keyframe and jump > 1.5 * packet.duration > 0:
+            is_in_order = is_transport or packet.is_keyframe
+            if self._is_after_hole and is_in_order and jump > 1.5 * packet.duration > 0:
                 raise damaged(f"data is missing after {self._reached:.1f} s")
             self._is_after_hole, self._last_time = False, max(time, self._last_time or time)
         end = float((time + (packet.duration or 0)) * packet.time_base)

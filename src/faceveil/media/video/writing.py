@@ -179,7 +179,7 @@ class VideoWriter:
                 output.start_encoding()
 
             def copy(packet: Any) -> None:
-                if self._target is AVI:
+                if self._target is AVI and self._video.container is not AVI:
                     _delay(packet, -self._start, packet.time_base)
                 packet.stream = copies[packet.stream_index]
                 with self._explained():
