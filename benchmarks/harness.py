@@ -10,6 +10,10 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+
+import faceveil.core  # noqa: F401  Switches ONNX Runtime's telemetry off before it loads.
+
+# isort: split
 import onnxruntime
 
 FACEVEIL = str(Path(sys.executable).with_name("faceveil"))

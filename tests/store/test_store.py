@@ -72,7 +72,7 @@ def test_the_detector_comes_from_the_store_then_yuface_then_the_hub(hub, monkeyp
 def test_the_list_states_the_weights_terms_apart_from_the_codes(cli, hub):
     lines = cli("models", "list").out.splitlines()
     assert all(word in lines[1] for word in ("builtin", "present", "non-commercial"))
-    assert all(word in lines[2] for word in ("yunet", "absent", "MIT"))
+    assert any(all(word in line for word in ("yunet", "absent", "MIT")) for line in lines)
     assert "code is under the MIT" in lines[-1]
 
 

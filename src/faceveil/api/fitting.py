@@ -13,6 +13,7 @@ from faceveil.faces.detector import Detector
 from faceveil.faces.landmarks import aligned_views
 from faceveil.keys import Key
 from faceveil.media.read import read_picture
+from faceveil.media.video.containers import is_video
 from faceveil.networks.population import MOST_FACES, fewest_people, fit_population
 from faceveil.networks.recogniser import Recogniser
 from faceveil.pipeline.workers import in_parallel
@@ -38,6 +39,8 @@ def fitted_key(
     log.info("Fitting the new key to these faces.")
 
     def features(source: Path | bytes) -> list[list[Floats]]:
+        if isinstance(source, Path) and is_video(source):
+            return []
         try:
             rgb = read_picture(source).frames[0].rgb()
         except PictureError:  # The job itself reports it.

@@ -132,6 +132,7 @@ class Hider:
         job = job or Job()
         batch = Batch(paths, place, self.settings, job, is_folder)
         self._continue_key(batch)
+        self._parts.population = [task.source.path for task in batch.tasks]
         if batch.needs_detector:
             self._parts.detector()
         hider = FileHider(self._parts.flow(), job, batch.protected_ids)

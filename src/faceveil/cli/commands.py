@@ -62,12 +62,6 @@ def mean_face(arguments: Namespace) -> ExitCode:
     return ExitCode.OK
 
 
-def new_key(arguments: Namespace) -> ExitCode:
-    """Make a key. An existing file is never replaced."""
-    say(f"Wrote {faceveil.new_key(arguments.file)}. Keep it secret, and keep a backup.")
-    return ExitCode.OK
-
-
 def _entry(name: str) -> Entry:
     if name.lower() not in CATALOGUE:
         raise UsageError(f"No model is called {name}. Choose from: {', '.join(CATALOGUE)}.")
