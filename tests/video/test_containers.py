@@ -1,5 +1,6 @@
 import struct
 from fractions import Fraction
+from pathlib import Path
 
 import av
 import numpy as np
@@ -12,7 +13,7 @@ from pictures import is_gone, psnr
 import faceveil
 from faceveil.core.settings import Covering
 from faceveil.media.picture import upright
-from faceveil.media.video.reading import DISPLAY_SIGNS, _Clock
+from faceveil.media.video.reading import DISPLAY_SIGNS, Video, _Clock
 from faceveil.media.video.seeking import VideoFrames
 from faceveil.pipeline.video.patterns import Pattern
 
@@ -123,6 +124,33 @@ def test_other_samples_keep_their_colours(cli, codec, samples):
     assert new[50:90, 50:80].max() < 8
 
 
+@pytest.mark.parametrize("first_field", ["tff", "bff"])
+def test_interlacing_keeps_its_field_order(cli, first_field):
+    graph = av.filter.Graph()
+    source = graph.add_buffer(None, 256, 144, "yuv420p", time_base=Fraction(1, 25))
+    graph.link_nodes(
+        source, graph.add("setfield", first_field), graph.add("buffersink")
+    ).configure()
+    with av.open("a.mpg", "w") as file:
+        stream = file.add_stream("mpeg2video", 25, {"flags": "+ildct"}, width=256, height=144)
+        for number, picture in enumerate(WALK):
+            frame = av.VideoFrame.from_ndarray(picture, "rgb24").reformat(format="yuv420p")
+            frame.pts = number
+            graph.push(frame)
+            file.mux(stream.encode(graph.pull()))
+        file.mux(stream.encode())
+    for output in ("b.mpg", "b.ts"):
+        cli("hide", "a.mpg", "-o", output, "--codec", "h264" if output == "b.ts" else "auto")
+        assert Video(Path(output)).fields == first_field
+
+
+@pytest.mark.parametrize("size", [(2, 2), (1, 1), (600, 6), (18, 300)])
+def test_a_single_tiny_frame(cli, size):
+    record("a.mkv", [np.full((*size, 3), 90, np.uint8)], "ffv1", pix_fmt="yuv444p")
+    assert cli("hide", "a.mkv", "-o", "b.mp4").code == 0
+    assert played("b.mp4")[0].shape == (*size, 3)
+
+
 def test_all_but_the_picture_is_dropped_and_named(cli):
     def extras(file, stream):
         file.metadata.update(location="+48.85+002.29/", title="Jane at home")
@@ -137,8 +165,7 @@ def test_all_but_the_picture_is_dropped_and_named(cli):
         assert words in said
     with av.open("b.mkv") as file:
         assert [stream.type for stream in file.streams] == ["video"]
-    with open("b.mkv", "rb") as file:  # noqa: PTH123
-        content = file.read()
+    content = Path("b.mkv").read_bytes()
     assert b"Jane" not in content
     assert b"48.85" not in content
 

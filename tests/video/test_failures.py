@@ -19,6 +19,7 @@ FILES = {
     "a.avi": {"codec": "mpeg4"},
     "a.mpg": {"codec": "mpeg2video"},
     "a.ts": {},
+    "hevc.mp4": {"codec": "libx265", "options": {"x265-params": "log-level=none"}},
 }
 
 

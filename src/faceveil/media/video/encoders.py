@@ -20,6 +20,7 @@ class Encoder:
     best: int
     fixed: dict[str, str]
     takes_odd_sizes: bool = True  # With halved colour.
+    interlaces: bool = False
 
     def settings(self, quality: int) -> dict[str, str]:
         level = round(self.worst + (self.best - self.worst) * quality / 100)
@@ -29,12 +30,14 @@ class Encoder:
 _VP9 = {"deadline": "realtime", "cpu-used": "6", "row-mt": "1", "b": "0"}
 _X265 = {"preset": "superfast", "x265-params": "log-level=none:info=0:pools=8"}
 ENCODERS = {
-    "h264": Encoder("libx264", ("crf",), 43, 10, {"preset": "veryfast"}, takes_odd_sizes=False),
+    "h264": Encoder("libx264", ("crf",), 43, 10, {"preset": "veryfast"}, False, interlaces=True),
     "hevc": Encoder("libx265", ("crf",), 43, 10, _X265, takes_odd_sizes=False),
     "vp9": Encoder("libvpx-vp9", ("crf",), 60, 8, _VP9),
     "av1": Encoder("libsvtav1", ("crf",), 60, 10, {"preset": "10", "svtav1-params": "lp=2"}),
-    "mpeg2": Encoder("mpeg2video", ("qmin", "qmax"), 8, 1, {"g": "12", "flags": "+low_delay"}),
-    "mpeg4": Encoder("mpeg4", ("qmin", "qmax"), 8, 1, {"g": "60"}),
+    "mpeg2": Encoder(
+        "mpeg2video", ("qmin", "qmax"), 8, 1, {"g": "12", "flags": "+low_delay"}, interlaces=True
+    ),
+    "mpeg4": Encoder("mpeg4", ("qmin", "qmax"), 8, 1, {"g": "60"}, interlaces=True),
     "ffv1": Encoder("ffv1", (), 0, 0, {}),
 }
 _KEPT = {"h264": "h264", "hevc": "hevc", "vp9": "vp9", "ffv1": "ffv1", "mpeg2video": "mpeg2"}

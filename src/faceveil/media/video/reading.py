@@ -33,6 +33,7 @@ DISPLAY_SIGNS = {
     8: (0, -1, 1, 0),
 }
 _BT601 = 5
+_BOTTOM_FIELD_FIRST = (3, 5)
 _CONVERTIBLE_MATRICES = (1, 4, 7, 9)  # The others are BT.601, or are taken for it.
 _MOST_THREADS = 4  # Each holds frames of its own.
 
@@ -55,6 +56,8 @@ class Video:
             self.aspect: Fraction = stream.sample_aspect_ratio or Fraction(1)  # Of one pixel.
             seconds = (source.duration or 0) / 1e6
             self.expected_frames: int = stream.frames or round(seconds * self.rate)
+            is_bottom_first = stream.codec_context.field_order in _BOTTOM_FIELD_FIRST
+            self.fields = ("bff" if is_bottom_first else "tff") if first.interlaced_frame else None
             self.has_sound = bool(source.streams.audio)
             self.extras = _extras(source, stream, first)
         self.first = first
@@ -139,7 +142,9 @@ def _main_stream(source: Any) -> Any:
             f"{MAX_VIDEO_PIXELS // 10**6} megapixels. Scale it down."
         )
     decoder.thread_type, decoder.thread_count = "AUTO", min(core_count(), _MOST_THREADS)
-    decoder.options = {"max_pixels": str(MAX_VIDEO_PIXELS), "err_detect": "crccheck+explode"}
+    # H.264 marks its damaged frames, and would also stop at the faulty notes of many cameras.
+    strictness = "crccheck" if decoder.name == "h264" else "crccheck+explode"
+    decoder.options = {"max_pixels": str(MAX_VIDEO_PIXELS), "err_detect": strictness}
     return stream
 
 

@@ -40,6 +40,11 @@ class VideoFrames:
             return None
         return sorted(time for time in times if time >= video.first.pts)
 
+    def close(self) -> None:
+        """Lets go of the file until another frame is asked for."""
+        with self._lock:
+            self._walk, self._at = iter(()), None
+
     def __len__(self) -> int:
         return len(self._times)
 

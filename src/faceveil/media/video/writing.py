@@ -4,10 +4,12 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from fractions import Fraction
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import av
+import av.filter
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
@@ -71,6 +73,8 @@ class VideoWriter:
         self._start = (first.best_effort_timestamp or 0) * video.time_base * self._is_on_grid
         self._aspect = 1 / video.aspect if self._turn >= 5 else video.aspect
         self._states_aspect = target.demuxer == "matroska" and self._aspect != 1
+        can_interlace = ENCODERS[self._codec].interlaces and self._turn == 1
+        self._fields = video.fields if can_interlace else None
         self._reformatter = VideoReformatter()
 
     @property
@@ -81,6 +85,7 @@ class VideoWriter:
         losses = {
             "sound (--keep-audio keeps it)": video.has_sound and not self._settings.keep_audio,
             f"depth over 8 bits ({self._codec} has no more)": is_shallower,
+            "the interlacing flag": video.fields and not self._fields,
         }
         return [name for name, is_lost in losses.items() if is_lost] + video.extras
 
@@ -121,6 +126,9 @@ class VideoWriter:
 
             def encode(frame: Any) -> None:
                 with self._explained():
+                    if frame is not None and self._fields:
+                        self._field_marker.push(frame)
+                        frame = self._field_marker.pull()
                     for packet in stream.encode(frame):
                         packet.duration = spans.pop(packet.pts, packet.duration)
                         if self._is_on_grid and self._target is not AVI:
@@ -158,6 +166,16 @@ class VideoWriter:
         frame.pts, frame.time_base = round(ticks), self._time_base
         self._tag(frame)
         return frame
+
+    @cached_property
+    def _field_marker(self) -> Any:
+        """Only a filter can say which field of a frame comes first."""
+        graph = av.filter.Graph()
+        (width, height), samples = self._size, av.VideoFormat(self._samples)
+        source = graph.add_buffer(None, width, height, samples, time_base=self._time_base)
+        graph.link_nodes(source, graph.add("setfield", self._fields), graph.add("buffersink"))
+        graph.configure()
+        return graph
 
     def _tag(self, tagged: Any) -> None:
         first = self._video.first
@@ -200,6 +218,9 @@ class VideoWriter:
             options["x265-params"] += light_levels(self._video.first)
         if self._target is AVI:  # It has no way to say that frames are out of order.
             options["bf"] = "0"
+        if self._fields:
+            options["flags"] = options.get("flags", "") + "+ildct+ilme"
+            options |= {"x264-params": f"{self._fields}=1"} if self._codec == "h264" else {}
         stream = output.add_stream(
             encoder.library, self._video.rate, options, time_base=self._time_base
         )

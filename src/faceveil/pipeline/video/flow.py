@@ -2,7 +2,8 @@
 
 import secrets
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -63,7 +64,9 @@ class VideoJob:
             painter.paint(number, source, planes)
             self._passes.step()
 
-        if self._writer.write(output, paint) != self.tracked.frames or self._video.has_changed:
+        with closing(painter):
+            written = self._writer.write(output, paint)
+        if written != self.tracked.frames or self._video.has_changed:
             raise _changed()
         reports = {one: _report(one, painter.results.get(one)) for one in self.tracked.tracks}
         return list((reports | dict(self._read_back(output, painter, reports))).values())
@@ -73,27 +76,19 @@ class VideoJob:
     ) -> Iterator[tuple[Track, FaceReport]]:
         """What a network reads from the saved video, at the middle sighting of each track."""
         checks = [
-            _Check(track.start + int(seen[len(seen) // 2]), track, result)
+            (track.start + int(seen[len(seen) // 2]), track, result.promise)
             for track, result in painter.results.items()
             if isinstance(result, Hidden) and result.promise
             if len(seen := np.flatnonzero(track.origins != INTERPOLATED))
         ]
         if not (checks and self._flow.read_back):
             return
-        saved = VideoFrames(output)
-        for check in sorted(checks, key=lambda check: check.frame):
-            assert check.result.promise
-            outcome = Outcome(read_picture(saved[check.frame]), BMP, [reports[check.track]])
-            face = replace(check.track.face(check.frame), frame=0)
-            self._flow.read_back.check(outcome, {0: (face, check.result.promise)})
-            yield check.track, outcome.faces[0]
-
-
-@dataclass(frozen=True)
-class _Check:
-    frame: int
-    track: Track
-    result: Hidden
+        with closing(VideoFrames(output)) as saved:
+            for frame, track, promise in sorted(checks, key=lambda check: check[0]):
+                outcome = Outcome(read_picture(saved[frame]), BMP, [reports[track]])
+                face = replace(track.face(frame), frame=0)
+                self._flow.read_back.check(outcome, {0: (face, promise)})
+                yield track, outcome.faces[0]
 
 
 def _changed() -> PictureError:

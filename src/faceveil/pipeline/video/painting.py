@@ -1,7 +1,7 @@
 """Covers the hidden tracks of a video, frame after frame."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Generator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -62,6 +62,9 @@ class VideoPainter:
             if number + 1 == wearer.tracks[-1].stop:
                 wearer.pattern = None
 
+    def close(self) -> None:
+        self._ahead.close()
+
     def _dress(self, bare: list[Track], faces: dict[Track, Face], source: Any) -> None:
         if self._painter.method.reads_face:
             while any(self._wearers[track].pattern is None for track in bare):
@@ -75,7 +78,7 @@ class VideoPainter:
             wanted[self._wearers[track]] = model.moved(*shift.tolist())
         self._make(self._video.rgb(source), wanted, list(faces.values()))
 
-    def _read_ahead(self) -> Iterator[None]:
+    def _read_ahead(self) -> Generator[None, None, None]:
         """A second walk through the video, which stops at each frame that a pattern comes from."""
         due: dict[int, dict[_Wearer, Face]] = defaultdict(dict)
         for wearer in self._wearers.values():
