@@ -6,9 +6,10 @@ from typing import Any
 import faceveil
 from faceveil.cli.arguments import EXIT_CODES, add_command, add_files
 from faceveil.cli.options import add_options, add_settings, given
+from faceveil.cli.serving import require_extra
 from faceveil.cli.summary import summarise
 from faceveil.cli.terminal import ProgressBar, say
-from faceveil.core.errors import ExitCode
+from faceveil.core.errors import ExitCode, UsageError
 from faceveil.core.settings import Job, Settings
 
 
@@ -22,12 +23,34 @@ def add_commands(top: Any) -> None:
     )
     add_options(hide, "files", Job)
     add_settings(hide)
+    hide.add_argument_group("cluster").add_argument(
+        "--ray",
+        nargs="?",
+        const="",
+        metavar="ADDRESS",
+        help="Run on Ray, where INPUT, OUT and --report may be s3:// URIs. ADDRESS is HOST:PORT "
+        "or auto. Default: RAY_ADDRESS, or else this machine alone.",
+    )
+
+
+def _hider(arguments: Namespace) -> "faceveil.Hider":
+    options = given(arguments, Settings)
+    if arguments.ray is not None:
+        require_extra("ray", "ray", "pyarrow")
+        from faceveil.cluster import ClusterHider
+
+        return ClusterHider(address=arguments.ray, **options)
+    # As an output, a URI would quietly become a local folder named "s3:".
+    for name in (*arguments.inputs, arguments.output, *given(arguments, Job).values()):
+        if str(name).lower().startswith("s3:/"):
+            raise UsageError("is in S3, which only Ray reaches. Add --ray.", name)
+    return faceveil.Hider(**options)
 
 
 def _hide(arguments: Namespace) -> ExitCode:
     """Hide the faces in pictures and folders."""
     job = Job(**given(arguments, Job))
-    hider = faceveil.Hider(**given(arguments, Settings))
+    hider = _hider(arguments)
     try:
         with ProgressBar("Hiding") as progress:
             report = hider.hide_files(arguments.inputs, arguments.output, job, progress)
