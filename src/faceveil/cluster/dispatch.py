@@ -43,7 +43,8 @@ class Sizing:
 def cluster_sizing(device: Device) -> Sizing:
     import ray
 
-    return Sizing.of([node["Resources"] for node in ray.nodes() if node["Alive"]], device)
+    nodes = ray.nodes()  # type: ignore[no-untyped-call, unused-ignore]
+    return Sizing.of([node["Resources"] for node in nodes if node["Alive"]], device)
 
 
 def shares(tickets: list[Ticket], workers: int) -> Iterator[list[Ticket]]:
@@ -97,7 +98,7 @@ def dispatch(
     if not tickets:
         return
     rows = [{"tickets": pickle.dumps(share)} for share in shares(tickets, most or sizing.count)]
-    dataset = ray.data.from_items(rows, override_num_blocks=len(rows))
+    dataset: Any = ray.data.from_items(rows, override_num_blocks=len(rows))
     dataset.context.enable_progress_bars = dataset.context.print_on_execution_start = False
     dataset = dataset.map_batches(
         worker,

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -52,14 +53,19 @@ class ClusterHider(Hider):
         paths, place = list(map(as_path, names)), None if output is None else as_path(output)
         _require_possible(paths, place, job)
         disk = MixedDisk(self._store, filter(None, [place, job.report]))
-        is_folder = os.fspath(output or "").endswith(("/", os.sep)) or disk.needs_folder(paths, place)
+        is_folder = os.fspath(output or "").endswith(("/", os.sep)) or disk.needs_folder(
+            paths, place
+        )
         try:
             batch = Batch(paths, place, self.settings, job, is_folder, disk)
         except UsageError as error:
             file = error.file and with_uris(os.fspath(error.file))
             raise UsageError(with_uris(error.problem), file) from None
         self._require_harmless(batch, job, disk)
-        self._continue_key(batch)
+        if batch.journal.key:
+            if self._parts.own_key not in (None, batch.journal.key):
+                raise UsageError("The job began under another key. Resume it with a new Hider.")
+            self._parts.own_key = batch.journal.key
         with connected(self._address):
             report = self._run(batch, job, disk, progress)
         report.key, report.tools = self.key, "on Ray"
@@ -71,9 +77,10 @@ class ClusterHider(Hider):
             if disk.is_input(path):
                 problem = "is an input, and inputs are never replaced. Choose another output."
                 raise UsageError(problem, name_of(path))
-        if job.report and is_object(job.report) and disk.exists(job.report) and not job.overwrite:
-            if self._store.start(job.report, len(_REPORT_START)) != _REPORT_START:
-                raise UsageError("is not a report. Choose another name.", name_of(job.report))
+        if job.overwrite or not (job.report and is_object(job.report) and disk.exists(job.report)):
+            return
+        if self._store.start(job.report, len(_REPORT_START)) != _REPORT_START:
+            raise UsageError("is not a report. Choose another name.", name_of(job.report))
 
     def _run(self, batch: Batch, job: Job, disk: MixedDisk, progress: Progress) -> Report:
         recipe, device = Recipe.of(self._parts), self.settings.device
@@ -114,6 +121,11 @@ def _require_possible(paths: list[Path], output: Path | None, job: Job) -> None:
 
 def _require_arrived(order: Order, report: FileReport) -> None:
     output = order.task.output
-    if report.output and not is_object(output) and not output.exists():
+    if not report.output or is_object(output) or output.exists():
+        return
+    for folder in reversed(output.absolute().parents):
+        with suppress(OSError):  # Opening a folder makes NFS forget that a name was absent.
+            os.scandir(folder).close()
+    if not output.exists():
         problem = "was written on a worker, but is not seen here. Write to a shared disk, or S3."
         raise FaceveilError(problem, output)

@@ -31,9 +31,9 @@ class MixedDisk(Disk):
 
     def needs_folder(self, paths: Sequence[Path], output: Path | None) -> bool:
         """Whether an input or the output is a bucket or a prefix, which S3 has for folders."""
-        if output and is_object(output) and output not in self._outputs:
-            if len(output.parts) == 3 or any(output in path.parents for path in self._outputs):
-                return True
+        is_bucket = output and is_object(output) and len(output.parts) == 3
+        if is_bucket or any(output in path.parents for path in self._outputs):
+            return True
         return any(is_object(path) and not self._store.holds(path) for path in paths[:1])
 
     def size(self, path: Path) -> int:

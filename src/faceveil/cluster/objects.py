@@ -124,7 +124,7 @@ class ObjectStore:
         return digest.hexdigest()
 
     def upload(self, path: Path, content: Any, overwrite: bool) -> None:
-        """`content` is one buffer: Arrow would publish half an object if a loop were interrupted."""
+        """`content` is one buffer, since an interrupted loop would publish half an object."""
         kind = {"Content-Type": mimetypes.guess_type(path.name)[0] or "application/octet-stream"}
         if not overwrite and self.holds(path):
             raise UsageError("its output appeared during the run. Add --overwrite.", name_of(path))

@@ -16,7 +16,9 @@ class HideColumn:
     It replaces a column of arrays or of files' bytes, and adds the count `hidden_faces`.
     """
 
-    def __init__(self, column: str = "image", settings: Settings | None = None, **options: Any) -> None:
+    def __init__(
+        self, column: str = "image", settings: Settings | None = None, **options: Any
+    ) -> None:
         self._column, self._hide = column, HideFaces(settings, **options)
 
     @property

@@ -14,6 +14,7 @@ from faceveil.cluster.objects import ObjectStore, is_object, name_of
 from faceveil.core.errors import FaceveilError, PictureError
 from faceveil.core.report import FileReport
 from faceveil.core.settings import Job
+from faceveil.media.formats import FORMATS
 from faceveil.pipeline.disk import LOCAL
 from faceveil.pipeline.file_hider import FileHider, Order
 from faceveil.pipeline.inputs import FileId, Input
@@ -48,7 +49,9 @@ class Worker:
     desk: Any
 
     def __call__(self, rows: dict[str, Any]) -> dict[str, list[bytes]]:
-        return {"reports": [pickle.dumps(self._share(pickle.loads(row))) for row in rows["tickets"]]}
+        return {
+            "reports": [pickle.dumps(self._share(pickle.loads(row))) for row in rows["tickets"]]
+        }
 
     def _share(self, tickets: list[Ticket]) -> dict[int, FileReport] | FaceveilError:
         try:
@@ -102,11 +105,16 @@ class Worker:
 
         try:
             with ExitStack() as stack:
-                source, output = stack.enter_context(self._readable(ticket)), self.home / task.output
+                source, output = (
+                    stack.enter_context(self._readable(ticket)),
+                    self.home / task.output,
+                )
                 if is_object(task.output):
                     folder = stack.enter_context(TemporaryDirectory(prefix="faceveil-"))
                     output = Path(folder, f"hidden{task.output.suffix[:16]}")
-                here = replace(task, source=Input(source), output=output)
+                # Formats are told apart by identity, which pickling loses.
+                kind = task.format and FORMATS[FORMATS.index(task.format)]
+                here = Task(Input(source), output, task.name, kind)
                 report = hider.hide(replace(order, task=here), record)
                 if report.output and is_object(task.output):
                     self._upload(output, order)

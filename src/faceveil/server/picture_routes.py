@@ -99,8 +99,9 @@ class _Work:
         parts = self._variants.parts(**options)
         if parts.settings.aligned and (faces or target not in (None, BY_SUFFIX[".png"])):
             raise UsageError("aligned makes the picture one face, in PNG. Drop box and format.")
-        with self._budget.opened(content) as picture:  # type: ignore[arg-type, unused-ignore]
-            outcome = parts.flow().hide(picture, target, Listed(faces) if faces else None)
+        with self._budget.opened(content) as picture:
+            listed = Listed(faces, knows_frames=False) if faces else None
+            outcome = parts.flow().hide(picture, target, listed)
             if strict and not outcome.faces:
                 raise PictureError("shows no face that was found, so strict withholds it.")
             counts = Counter[str](face.status for face in outcome.faces)
@@ -110,7 +111,7 @@ class _Work:
 
     def detect(self, content: bytes, options: dict[str, Any]) -> Detection:
         finder = self._variants.parts(**options).finder
-        with self._budget.opened(content) as picture:  # type: ignore[arg-type, unused-ignore]
+        with self._budget.opened(content) as picture:
             listed, size = list_picture(finder, picture), picture.frames[0].size
         faces = [
             Found(face.box, hide, face.frame, face.score, face.origin, face.landmarks)
