@@ -4,6 +4,7 @@ import logging
 import threading
 from dataclasses import fields, replace
 from functools import lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from faceveil.api.parts import Parts
@@ -52,14 +53,18 @@ class _WithLendersMethod(_Borrowing):
 class Variants:
     """Threads may share one. The networks are always those of the first settings."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, own_key: Path | None = None) -> None:
         self.settings = settings
         self._lender = Parts(settings)
+        self._lender.own_key = own_key
         self._lock = threading.Lock()
         self._methods = lru_cache(_KEPT_METHODS)(self._method)
         self._variants = lru_cache(_KEPT_VARIANTS)(self._variant)
 
     def parts(self, **changes: Any) -> Parts:
+        return self._variants(self.settings_with(**changes))
+
+    def settings_with(self, **changes: Any) -> Settings:
         """With another `method`, the options that belong to the first one are left behind."""
         options: dict[str, Any] = {
             name: tuple(value) if isinstance(value, list) else value  # A cache needs a hash.
@@ -67,7 +72,7 @@ class Variants:
         }
         if changes.get("method", self.settings.method) != self.settings.method:
             options = {name: options[name] for name in _FOR_EVERY_METHOD}
-        return self._variants(Settings(**options | changes))
+        return Settings(**options | changes)
 
     def _variant(self, settings: Settings) -> Parts:
         own = {
@@ -88,4 +93,5 @@ class Variants:
         if parts.own_key and not self._lender.own_key:
             self._lender.own_key = parts.own_key
             log.info("New key, the only way to match these faces to people: %s", parts.own_key)
+            log.warning("For hundreds of people, give --key one from `faceveil key new --fit`.")
         return parts

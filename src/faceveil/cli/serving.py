@@ -1,6 +1,7 @@
 """`faceveil serve` and `faceveil review`."""
 
 from argparse import Namespace
+from contextlib import closing
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -24,6 +25,29 @@ def add_commands(top: Any) -> None:
     serve.add_argument("--gallery", type=Path, metavar="FILE", help="Also serve this gallery.")
     add_options(serve, "server", Hosting)
     add_settings(serve)
+
+    review = add_command(top, "review", _review)
+    review.usage = "faceveil review [INPUT...] [-o OUT] [options]"
+    review.add_argument(
+        "inputs", nargs="*", type=Path, metavar="INPUT", help="Pictures, videos or folders."
+    )
+    review.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        metavar="OUT",
+        help="The folder to export to. Default: NAME.hidden beside the first input.",
+    )
+    review.add_argument(
+        "--faces",
+        type=Path,
+        metavar="PATH",
+        help="The face list to continue from and save to. Default: NAME.faces.json beside the "
+        "first input.",
+    )
+    review.add_argument("--port", type=int, default=0, metavar="N", help="Default: a free one.")
+    review.add_argument("--no-browser", action="store_true", help="Only print the page's link.")
+    add_settings(review)
 
 
 def require_extra(extra: str, *modules: str) -> None:
@@ -55,4 +79,27 @@ def _serve(arguments: Namespace) -> ExitCode:
     if token is None:
         say(f"Token: {listener.access.token}")
     listener.run(app)
+    return ExitCode.OK
+
+
+def _review(arguments: Namespace) -> ExitCode:
+    """Check and correct the faces in your browser, then export."""
+    require_extra("serve", "fastapi", "uvicorn")
+    from faceveil.api.sharing import Variants
+    from faceveil.server.app import build_app
+    from faceveil.server.guard import token_from_environment
+    from faceveil.server.listening import Listener
+    from faceveil.server.review.routes import review_router
+    from faceveil.server.review.session import Session
+
+    hosting, settings = Hosting(port=arguments.port), Settings(**given(arguments, Settings))
+    listener = Listener(hosting, token_from_environment())
+    with closing(Session(arguments.inputs, arguments.output, arguments.faces, settings)) as session:
+        app = build_app(Variants(settings), hosting, listener.access)
+        app.include_router(review_router(session))
+        say(f"Review at {listener.page_link()}")
+        say("Edits are saved as you make them. Press Ctrl+C here when you are done.")
+        if not arguments.no_browser:
+            listener.open_browser()
+        listener.run(app)
     return ExitCode.OK

@@ -2,15 +2,18 @@
 
 import logging
 import socket
+import threading
+import webbrowser
 from contextlib import suppress
 from ipaddress import ip_address
+from urllib.parse import urlencode
 
 import uvicorn
 from fastapi import FastAPI
 
 from faceveil.core.errors import UsageError
 from faceveil.core.serving_options import Hosting
-from faceveil.server.guard import Access, new_token
+from faceveil.server.guard import PAGE, Access, new_token
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +43,15 @@ class Listener:
             is_public=not ip_address(address).is_loopback,
         )
         self._server: uvicorn.Server | None = None
+
+    def page_link(self) -> str:
+        return f"{self.url}{PAGE}?{urlencode({'token': self.access.token})}"
+
+    def open_browser(self) -> None:
+        """In a thread, since a browser in the terminal would not return until it is closed."""
+        self.access.ticket = new_token()
+        link = f"{self.url}{PAGE}?ticket={self.access.ticket}"
+        threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()
 
     def run(self, app: FastAPI) -> None:
         """Returns after Ctrl+C, SIGTERM or `stop`."""

@@ -1,0 +1,1 @@
+"""The review page: check and correct the faces of some files, then export them."""
