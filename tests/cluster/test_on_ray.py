@@ -112,10 +112,14 @@ def writes(home, prefix):
 
 
 def busy_workers(node):
-    import psutil
+    import psutil  # Ray carries it.
 
-    raylet = psutil.Process(node.all_processes["raylet"][0].process.pid)
-    return [child for child in raylet.children() if "MapBatches" in " ".join(child.cmdline())]
+    raylet = node.all_processes["raylet"][0].process.pid
+    return [
+        process
+        for process in psutil.process_iter(["ppid", "cmdline"])
+        if process.info["ppid"] == raylet and "MapBatches" in str(process.info["cmdline"])
+    ]
 
 
 @pytest.mark.parametrize("victim", ["worker", "node"])

@@ -61,3 +61,27 @@ def test_copies_carry_their_files_load_once_and_leave_nothing(tmp_path, monkeypa
             False,
         )
     assert (len(loads), tree(tmp_path)) == (1, [])
+
+
+class Portraits(torch.utils.data.Dataset):
+    def __init__(self, transform):
+        self.transform = transform
+
+    def __len__(self):
+        return 2
+
+    def __getitem__(self, index):
+        return self.transform(PLANES)
+
+
+def test_frem_needs_a_key_and_then_works_in_forked_loaders(tmp_path):
+    with pytest.raises(faceveil.UsageError, match="--fit"):
+        HideFaces(method="frem")
+    key = faceveil.new_key(tmp_path / "set.key")
+    hide = HideFaces(method="frem", key=key)
+    hide(PLANES)  # Starts the threads that a fork leaves behind.
+    loader = torch.utils.data.DataLoader(
+        Portraits(hide), num_workers=2, timeout=60, multiprocessing_context="fork"
+    )
+    outputs = [batch[0].permute(1, 2, 0).numpy() for batch in loader]
+    assert [faceveil.verify(portrait(), out, key=key).match for out in outputs] == [True] * 2

@@ -1,5 +1,7 @@
 import threading
-from contextlib import ExitStack, contextmanager
+import time
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
 
 import httpx
 import pytest
@@ -9,6 +11,8 @@ from faceveil.core.serving_options import Hosting
 from faceveil.core.settings import Settings
 from faceveil.server.app import build_app
 from faceveil.server.listening import Listener
+from faceveil.server.review.routes import review_router
+from faceveil.server.review.session import Session
 
 
 @contextmanager
@@ -39,5 +43,28 @@ def serve():
             app = build_app(variants, hosting, listener.access)
             extend(app, variants)
             return stack.enter_context(_running(listener, app))
+
+        yield start
+
+
+@pytest.fixture
+def review(serve, tmp_path, monkeypatch):
+    """Starts reviews in an empty folder. `client.settled()` is the state once work has ended."""
+    monkeypatch.chdir(tmp_path)
+    with ExitStack() as stack:
+
+        def start(*inputs, output=None, **options):
+            session = Session(list(map(Path, inputs)), output, None, Settings(**options))
+            stack.enter_context(closing(session))
+            client = serve(extend=lambda app, _: app.include_router(review_router(session)))
+
+            def settled():
+                while (state := client.get("/review/state").json())["activity"]:
+                    time.sleep(0.05)
+                return state
+
+            client.settled, client.session = settled, session
+            settled()
+            return client
 
         yield start

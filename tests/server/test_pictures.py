@@ -64,6 +64,8 @@ def test_bad_requests_name_their_cause(serve):
         ("box=1,2,3", JPEG, "four numbers"),
         ("box=900,900,30,30", JPEG, "outside"),
         ("method=frem&max_steps=9999", JPEG, "at most 200"),
+        ("steps=9999", JPEG, "at most 200"),
+        ("task=age&task=identity", JPEG, "--task belongs to frem"),
         ("aligned=true&format=jpg", JPEG, "PNG"),
     ]:
         answer = client.post(f"/v1/hide?{query}", content=body)
@@ -77,6 +79,7 @@ def test_no_request_can_name_a_file(serve):
     assert offered["method"]["anyOf"][0]["enum"] == list(get_args(MethodName))
     closed = {known.name for known in fields(Settings)} - set(offered)
     assert closed >= {"model", "description", "key", "keep", "only", "mean_face", "device"}
+    assert closed >= {"restorer", "perceptual"}
     for name in [*closed, "faces", "report", "output"]:
         for route in ("hide", "detect"):
             answer = client.post(f"/v1/{route}", params={name: "a.onnx"}, content=JPEG)

@@ -1,6 +1,7 @@
 """Hiding as a step in other libraries' data pipelines."""
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,9 @@ from PIL import Image
 from faceveil.api.hiding import Hider, Result
 from faceveil.api.parts import Parts
 from faceveil.api.recipe import Recipe
-from faceveil.core.errors import PictureError
+from faceveil.core.errors import PictureError, UsageError
 from faceveil.core.settings import Settings
+from faceveil.keys import Key
 from faceveil.media.read import Source
 
 
@@ -20,19 +22,25 @@ class _SharingHider(Hider):
         self.settings, self._parts = parts.settings, parts
 
 
+class _WithGivenKey(Parts):
+    def _key(self, file: Path | None, recognisers: Sequence[Any]) -> Key:
+        """A key made here could not be fitted to the data set, and would hide it less well."""
+        if file is None:
+            raise UsageError(
+                "frem needs a key that is fitted to the data set. Make one with "
+                "`faceveil key new FILE --fit PHOTOS`, and pass key=FILE."
+            )
+        return super()._key(file, recognisers)
+
+
 class HideFaces:
     """A transform for PyTorch data sets. The options are the fields of `Settings`.
 
-    It can be pickled, and then loads its networks once in each process. All copies use one key.
+    It can be pickled, and then loads its networks once in each process.
     """
 
     def __init__(self, settings: Settings | None = None, /, **options: Any) -> None:
-        self._recipe = Recipe.of(Parts(Hider(settings, **options).settings))
-
-    @property
-    def key(self) -> Path | None:
-        """The key file, for keyed frem."""
-        return self._recipe.settings.key
+        self._recipe = Recipe.of(_WithGivenKey(Hider(settings, **options).settings))
 
     def __call__(self, picture: Any) -> Any:
         """Gives back the kind that it is given, and bytes for a path."""

@@ -48,7 +48,7 @@ def _hider(arguments: Namespace) -> "faceveil.Hider":
 
 
 def _hide(arguments: Namespace) -> ExitCode:
-    """Hide the faces in pictures and folders."""
+    """Hide the faces in pictures, videos and folders."""
     job = Job(**given(arguments, Job))
     hider = _hider(arguments)
     try:

@@ -1,9 +1,10 @@
 """The job of `faceveil hide`, planned here and carried out on Ray."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -19,12 +20,33 @@ from faceveil.core.errors import FaceveilError, UsageError
 from faceveil.core.options import flag
 from faceveil.core.report import FileReport, Report
 from faceveil.core.settings import Job, Settings
+from faceveil.media.video import containers
 from faceveil.pipeline.batch import Batch
 from faceveil.pipeline.file_hider import Order
+from faceveil.pipeline.plan import Task
 from faceveil.pipeline.workers import Progress
 
 _THREADS_ON_S3 = 3  # For each core. Some wait for the network while another works.
 _REPORT_START = b'{"format": "faceveil-report"'
+
+
+class _Population(Sequence[Path | bytes]):
+    """The pictures that a new key is fitted to. Only those that the fit asks for are fetched."""
+
+    def __init__(self, tasks: list[Task], store: ObjectStore) -> None:
+        self._tasks, self._store = tasks, store
+
+    def __len__(self) -> int:
+        return len(self._tasks)
+
+    def __getitem__(self, index: Any) -> Any:
+        if not is_object(path := self._tasks[index].source.path):
+            return path
+        content = BytesIO()
+        if path.suffix.lower() not in containers.BY_SUFFIX:
+            with suppress(UsageError):  # The job itself reports it.
+                self._store.download(path, content)
+        return content.getvalue()
 
 
 class ClusterHider(Hider):
@@ -62,10 +84,8 @@ class ClusterHider(Hider):
             file = error.file and with_uris(os.fspath(error.file))
             raise UsageError(with_uris(error.problem), file) from None
         self._require_harmless(batch, job, disk)
-        if batch.journal.key:
-            if self._parts.own_key not in (None, batch.journal.key):
-                raise UsageError("The job began under another key. Resume it with a new Hider.")
-            self._parts.own_key = batch.journal.key
+        self._continue_key(batch)
+        self._parts.population = _Population(batch.tasks, self._store)  # type: ignore[assignment]
         with connected(self._address):
             report = self._run(batch, job, disk, progress)
         report.key, report.tools = self.key, "on Ray"

@@ -1,6 +1,5 @@
 """Hiding as a step of the user's own Ray Data pipeline."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,11 +19,6 @@ class HideColumn:
         self, column: str = "image", settings: Settings | None = None, **options: Any
     ) -> None:
         self._column, self._hide = column, HideFaces(settings, **options)
-
-    @property
-    def key(self) -> Path | None:
-        """The key file, for keyed frem."""
-        return self._hide.key
 
     def __call__(self, row: dict[str, Any]) -> dict[str, Any]:
         if not isinstance(picture := row.get(self._column), np.ndarray | bytes):

@@ -93,9 +93,10 @@ class _Work:
     def hide(self, content: bytes, options: dict[str, Any]) -> Response:
         target = BY_SUFFIX.get(f".{options.pop('format', '')}")
         strict, faces = options.pop("strict"), list(map(_given_face, options.pop("box")))
-        most = max(_MOST_STEPS, self._variants.settings.max_steps)
-        if options.get("max_steps", 0) > most:
-            raise UsageError(f"max_steps is over this server's limit. Give at most {most}.")
+        for name in ("max_steps", "steps"):
+            most = max(_MOST_STEPS, getattr(self._variants.settings, name) or 0)
+            if options.get(name, 0) > most:
+                raise UsageError(f"{name} is over this server's limit. Give at most {most}.")
         parts = self._variants.parts(**options)
         if parts.settings.aligned and (faces or target not in (None, BY_SUFFIX[".png"])):
             raise UsageError("aligned makes the picture one face, in PNG. Drop box and format.")

@@ -25,6 +25,8 @@ def is_plain(kind: Any) -> bool:
     """Whether a type holds only numbers, switches and fixed words. Free text could be a path."""
     if get_origin(kind) in (Union, UnionType):
         return all(map(is_plain, get_args(kind)))
+    if get_origin(kind) is tuple:
+        return all(is_plain(part) for part in get_args(kind) if part is not ...)
     return kind in (bool, int, float, NoneType) or get_origin(kind) is Literal
 
 
