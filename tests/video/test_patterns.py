@@ -9,7 +9,10 @@ from pictures import ASTRONAUT
 
 import faceveil
 from faceveil.audit.many_frames import audit_videos
+from faceveil.core.method import Declined, Hidden, Promise, Reading
+from faceveil.faces.align import TEMPLATE
 from faceveil.methods.cells import Grid
+from faceveil.methods.plain import Mosaic
 
 LOSSLESS = {"codec": "ffv1", "pix_fmt": "yuv444p"}
 
@@ -42,6 +45,22 @@ def test_the_decoy_owes_nothing_to_the_face(cli):
         picture[36:100, 56:108] = np.random.default_rng(0).integers(0, 255, (64, 52, 3))
     first = hide_listed(cli, pictures, [60, 60], "b.mkv", "--seed", 1)
     assert np.array_equal(first, hide_listed(cli, other, [60, 60], "c.mkv", "--seed", 1))
+
+
+@pytest.mark.parametrize("fault", ["declined", "unsafe once saved"])
+def test_a_face_that_its_method_cannot_protect_keeps_the_decoy(tmp_path, monkeypatch, fault):
+    def hide(self, regions):
+        promise = Promise(1, lambda face: Reading(False), protects=True, landmarks=TEMPLATE / 112)
+        return [
+            Declined("No.") if fault == "declined" else Hidden(r.source, promise) for r in regions
+        ]
+
+    source = record(tmp_path / "a.mkv", [scene((0, 60, 40))] * 2, **LOSSLESS)
+    faceveil.hide_files(source, tmp_path / "decoy.mkv", seed=1)
+    monkeypatch.setattr(Mosaic, "hide", hide)
+    report = faceveil.hide_files(source, tmp_path / "b.mkv", seed=1, method="mosaic")
+    assert [face.status for face in report.files[0].faces] == ["fallback"]
+    assert np.array_equal(played(tmp_path / "b.mkv"), played(tmp_path / "decoy.mkv"))
 
 
 def test_frem_is_refined_once_and_stays_readable_after_encoding(tmp_path):

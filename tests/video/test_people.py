@@ -5,7 +5,7 @@ import cv2
 import numpy as np
 import pytest
 from clips import box_of, hidden_in, played, record, scene, walk
-from pictures import ASTRONAUT, HOPPER
+from pictures import ASTRONAUT, HOPPER, encoded, portrait, scenery
 
 import faceveil
 
@@ -113,6 +113,12 @@ def test_a_face_that_ever_reaches_the_size_range_is_hidden_throughout(cli):
     assert all(hidden_in(pictures, "b.mkv", boxes))
     cli("hide", "a.mkv", "-o", "c.mkv", "--min-face", 120)
     assert not any(hidden_in(pictures, "c.mkv", boxes))
+
+
+def test_plain_boxes_leave_further_pages_to_be_searched():
+    content = encoded(scenery(256, 288), "TIFF", save_all=True, append_images=[portrait()])
+    faces = faceveil.hide(content, faces=[(5, 5, 20, 20)]).faces
+    assert [(face.frame, face.origin) for face in faces if face.box.size > 20] == [(1, "detected")]
 
 
 def test_python_lists_a_videos_faces_with_their_tracks(tmp_path):

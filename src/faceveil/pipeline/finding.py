@@ -136,17 +136,27 @@ class Finder:
             raise UsageError(error.problem, photo) from error
 
 
-def main_face(detector: Detector, frame: Frame) -> list[Pixels]:
-    """Aligned views of a picture's one subject. Small faces in the background do not count."""
-    rgb = frame.views()[0]
+def clear_faces(detector: Detector, rgb: Pixels) -> list[Face]:
+    """At least one, and the largest first."""
     found = detector.detect(rgb)
     likely = [face for face in found if face.score >= SURE] or [f for f in found if f.score >= 0.5]
-    faces = sorted(likely, key=lambda face: -face.box.size)
-    if not faces:
+    if not likely:
         raise PictureError("shows no clear face. Give a sharp photo of one person.")
-    if len(faces) > 1 and faces[1].box.size > 0.7 * faces[0].box.size:
+    return sorted(likely, key=lambda face: -face.box.size)
+
+
+def subjects(faces: list[Face]) -> list[Face]:
+    """Those of `clear_faces` that are not small ones in the background."""
+    return [face for face in faces if face.box.size > 0.7 * faces[0].box.size]
+
+
+def main_face(detector: Detector, frame: Frame) -> list[Pixels]:
+    """Aligned views of a picture's one subject."""
+    rgb = frame.views()[0]
+    face, *others = subjects(clear_faces(detector, rgb))
+    if others:
         raise PictureError("shows several people. Crop it to one.")
-    return aligned_views(detector.scanner, rgb, faces[0])
+    return aligned_views(detector.scanner, rgb, face)
 
 
 def require_size(listed: Listed, size: tuple[int, int]) -> None:

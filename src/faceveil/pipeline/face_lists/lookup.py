@@ -21,7 +21,7 @@ Parts = tuple[str, ...]
 MAX_FACES_PER_PICTURE = 20_000
 
 
-def _parts(name: str | os.PathLike[str]) -> Parts:
+def name_parts(name: str | os.PathLike[str]) -> Parts:
     text = unicodedata.normalize("NFC", os.fspath(name).strip())
     return PurePosixPath(text.replace("\\", "/")).parts
 
@@ -50,10 +50,10 @@ def listed_faces(path: Path, inputs: Sequence[Input]) -> dict[Path, Listed]:
     entries: dict[Parts, list[Listed]] = defaultdict(list)
     named, is_coco = _entries(path)
     for name, listed in named:
-        if not _parts(name):
+        if not name_parts(name):
             raise UsageError("has an entry with an empty file name. Fill it in.", path)
-        entries[_parts(name)].append(listed)
-    matches, strays = _match(entries, inputs, path)
+        entries[name_parts(name)].append(listed)
+    matches, strays = match_names(entries, inputs, path)
     unlisted = [source.path for source in inputs if source.path not in matches]
     # A COCO file describes a whole data set, of which only a part may be at hand.
     if strays and not (is_coco and matches):
@@ -77,16 +77,16 @@ def _require_existing(names: list[Parts], inputs: Sequence[Input], path: Path) -
             raise UsageError(f"{problem} Correct the name, or remove the entry.", path)
 
 
-def _match(
+def match_names(
     names: Iterable[Parts], inputs: Sequence[Input], path: Path
 ) -> tuple[dict[Path, list[Parts]], list[Parts]]:
     """The names that mean each input, and the names that mean none."""
     in_folder, by_id, by_ending = (defaultdict[object, set[Path]](set) for _ in range(3))
     for source in inputs:
         if source.folder:
-            in_folder[_parts(source.name)].add(source.path)
+            in_folder[name_parts(source.name)].add(source.path)
         by_id[file_id(source.path)].add(source.path)
-        whole = tuple(part.casefold() for part in _parts(os.path.abspath(source.path)))  # noqa: PTH100
+        whole = tuple(part.casefold() for part in name_parts(os.path.abspath(source.path)))  # noqa: PTH100
         for start in range(len(whole)):
             by_ending[whole[start:]].add(source.path)
 

@@ -1,7 +1,6 @@
 """One video, from its file to a checked output."""
 
 import secrets
-from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from faceveil.core.errors import PictureError
-from faceveil.core.method import Declined, Hidden
+from faceveil.core.face import Face
+from faceveil.core.method import Declined, Hidden, Promise
 from faceveil.core.report import FaceReport
 from faceveil.faces import sightings
 from faceveil.faces.tracking.tracker import Tracked
@@ -25,8 +25,10 @@ from faceveil.pipeline.finding import Listed
 from faceveil.pipeline.outcome import Outcome
 from faceveil.pipeline.photo import PhotoFlow
 from faceveil.pipeline.video.finding import Passes, find_tracks
-from faceveil.pipeline.video.painting import VideoPainter
+from faceveil.pipeline.video.painting import VideoPainter, Wearer
 from faceveil.pipeline.workers import Progress
+
+_READINGS = ("similarity", "readable", "steps")
 
 
 class VideoJob:
@@ -64,31 +66,47 @@ class VideoJob:
             painter.paint(number, source, planes)
             self._passes.step()
 
-        with closing(painter):
-            written = self._writer.write(output, paint)
-        if written != self.tracked.frames or self._video.has_changed:
-            raise _changed()
-        reports = {one: _report(one, painter.results.get(one)) for one in self.tracked.tracks}
-        return list((reports | dict(self._read_back(output, painter, reports))).values())
+        while True:
+            with painter.begun():
+                written = self._writer.write(output, paint)
+            if written != self.tracked.frames or self._video.has_changed:
+                raise _changed()
+            results = {track: one.result for one in painter.wearers for track in one.tracks}
+            reports = {track: _report(track, results.get(track)) for track in self.tracked.tracks}
+            if not (unsafe := self._read_back(output, painter.wearers, reports)):
+                return list(reports.values())
+            for wearer in unsafe:
+                wearer.is_refused = True
 
     def _read_back(
-        self, output: Path, painter: VideoPainter, reports: dict[Track, FaceReport]
-    ) -> Iterator[tuple[Track, FaceReport]]:
-        """What a network reads from the saved video, at the middle sighting of each track."""
+        self, output: Path, wearers: list[Wearer], reports: dict[Track, FaceReport]
+    ) -> list[Wearer]:
+        """Checks each pattern in one saved frame, adds that to `reports` and returns the unsafe."""
         checks = [
-            (track.start + int(seen[len(seen) // 2]), track, result.promise)
-            for track, result in painter.results.items()
-            if isinstance(result, Hidden) and result.promise
-            if len(seen := np.flatnonzero(track.origins != INTERPOLATED))
+            (_checked_face(wearer, wearer.result.promise), wearer.result.promise, wearer)
+            for wearer in wearers
+            if isinstance(wearer.result, Hidden) and wearer.result.promise
         ]
-        if not (checks and self._flow.read_back):
-            return
+        if not checks:
+            return []
+        unsafe = []
         with closing(VideoFrames(output)) as saved:
-            for frame, track, promise in sorted(checks, key=lambda check: check[0]):
-                outcome = Outcome(read_picture(saved[frame]), BMP, [reports[track]])
-                face = replace(track.face(frame), frame=0)
-                self._flow.read_back.check(outcome, {0: (face, promise)})
-                yield track, outcome.faces[0]
+            for face, promise, wearer in sorted(checks, key=lambda check: check[0].frame):
+                outcome = Outcome(read_picture(saved[face.frame]), BMP, [reports[wearer.tracks[0]]])
+                if self._flow.read_back.check(outcome, {0: (replace(face, frame=0), promise)}):
+                    unsafe.append(wearer)
+                found = {name: getattr(outcome.faces[0], name) for name in _READINGS}
+                reports |= {track: replace(reports[track], **found) for track in wearer.tracks}
+        return unsafe
+
+
+def _checked_face(wearer: Wearer, promise: Promise) -> Face:
+    """Given landmarks fit the frame that a pattern was made in. A reader may take any other."""
+    track = max(wearer.tracks, key=lambda one: (one.origins != INTERPOLATED).sum())
+    seen = np.flatnonzero(track.origins != INTERPOLATED)
+    if promise.landmarks is not None or not len(seen):
+        return wearer.model
+    return track.face(track.start + int(seen[len(seen) // 2]))
 
 
 def _changed() -> PictureError:

@@ -1,7 +1,8 @@
 """Covers the hidden tracks of a video, frame after frame."""
 
 from collections import defaultdict
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,16 +20,19 @@ from faceveil.pipeline.painting import Painter
 from faceveil.pipeline.video.patterns import Pattern, make_patterns
 
 _CHOICE_FRAMES = 150  # A pattern is made from the best view among a face's first frames.
+_REFUSED = Declined("A restorer still brought this face back from the saved video.")
 
 
 @dataclass(eq=False)
-class _Wearer:
+class Wearer:
     """The tracks that share one pattern."""
 
     tracks: list[Track]
     model: Face  # The view that the pattern is made for.
     seed: list[int]
-    pattern: Pattern | None = None
+    pattern: Pattern | None = None  # Only while it is worn.
+    result: Hidden | Declined | None = None
+    is_refused: bool = False  # The method's pattern proved unsafe in the saved video.
 
 
 class VideoPainter:
@@ -40,13 +44,19 @@ class VideoPainter:
         groups = chains(self._hidden, tracked.cuts)
         if painter.method.name == "frem":  # Its pattern names a person, who may have been swapped.
             groups = [part for chain in groups for part in _by_sighting(chain)]
-        self._wearers: dict[Track, _Wearer] = {}
+        self._wearers: dict[Track, Wearer] = {}
         for index, group in enumerate(groups):
-            wearer = _Wearer(group, _best_view(group, video.size), [entropy, index])
+            wearer = Wearer(group, _best_view(group, video.size), [entropy, index])
             self._wearers |= dict.fromkeys(group, wearer)
+        self.wearers = list(dict.fromkeys(self._wearers.values()))
+
+    @contextmanager
+    def begun(self) -> Iterator[None]:
+        """Around each walk through the video."""
         self._present = by_frame(self._hidden)
         self._ahead = self._read_ahead()
-        self.results: dict[Track, Hidden | Declined] = {}
+        with closing(self._ahead):
+            yield
 
     def paint(self, number: int, source: Any, planes: Planes) -> None:
         """For every frame in turn."""
@@ -58,12 +68,8 @@ class VideoPainter:
             wearer = self._wearers[track]
             assert wearer.pattern
             wearer.pattern.draw(planes, faces[track], self._painter.settings)
-            self.results[track] = wearer.pattern.result
             if number + 1 == wearer.tracks[-1].stop:
                 wearer.pattern = None
-
-    def close(self) -> None:
-        self._ahead.close()
 
     def _dress(self, bare: list[Track], faces: dict[Track, Face], source: Any) -> None:
         if self._painter.method.reads_face:
@@ -80,7 +86,7 @@ class VideoPainter:
 
     def _read_ahead(self) -> Generator[None, None, None]:
         """A second walk through the video, which stops at each frame that a pattern comes from."""
-        due: dict[int, dict[_Wearer, Face]] = defaultdict(dict)
+        due: dict[int, dict[Wearer, Face]] = defaultdict(dict)
         for wearer in self._wearers.values():
             due[wearer.model.frame][wearer] = wearer.model
         walk = zip(self._video.frames(), by_frame(self._hidden), strict=False)
@@ -89,11 +95,15 @@ class VideoPainter:
                 self._make(self._video.rgb(frame), due[number], [t.face(number) for t in present])
                 yield
 
-    def _make(self, rgb: Pixels, wanted: dict[_Wearer, Face], present: list[Face]) -> None:
-        seeded = [(face, wearer.seed) for wearer, face in wanted.items()]
-        patterns = make_patterns(self._painter, self._writer, rgb, seeded, present)
-        for wearer, pattern in zip(wanted, patterns, strict=True):
-            wearer.pattern = pattern
+    def _make(self, rgb: Pixels, wanted: dict[Wearer, Face], present: list[Face]) -> None:
+        plain = replace(self._painter, method=self._painter.default_cover)
+        for is_refused, painter in ((False, self._painter), (True, plain)):
+            wearers = [wearer for wearer in wanted if wearer.is_refused == is_refused]
+            seeded = [(wanted[wearer], wearer.seed) for wearer in wearers]
+            patterns = make_patterns(painter, self._writer, rgb, seeded, present) if seeded else []
+            for wearer, pattern in zip(wearers, patterns, strict=True):
+                wearer.pattern = pattern
+                wearer.result = _REFUSED if is_refused else pattern.result
 
 
 def _by_sighting(chain: list[Track]) -> list[list[Track]]:
