@@ -36,3 +36,11 @@ def bands(side: int, block: int, low: int) -> tuple[Mask, Mask, Mask]:
     is_high = (np.arange(side) % block >= low).astype(int)
     high_axes = is_high[:, None] + is_high
     return high_axes == 0, high_axes == 1, high_axes == 2
+
+
+def zigzag(block: int) -> tuple[Floats, Floats]:
+    """The row and the column of each coefficient of a block, in JPEG's order."""
+    rows, columns = np.divmod(np.arange(block**2), block)
+    diagonals = rows + columns
+    order = np.lexsort((np.where(diagonals % 2, rows, columns), diagonals))
+    return rows[order], columns[order]

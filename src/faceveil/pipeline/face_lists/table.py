@@ -1,78 +1,36 @@
 """Boxes from CSV, as spreadsheets and labelling tools save it."""
 
-import csv
-import io
 import re
 import unicodedata
-from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 
 from faceveil.core.errors import UsageError
 from faceveil.core.face import EVERY_FRAME, Face
 from faceveil.pipeline.face_lists.boxes import checked_box
 from faceveil.pipeline.finding import Listed
+from faceveil.pipeline.sheet import FILE_HEADINGS, Sheet
 
-_FILE = ("file", "filename", "filepath", "path", "imagepath", "image", "imagename", "photo", "name")
+_FILE = (*FILE_HEADINGS, "name")
 _LEFT, _TOP = ("x", "left", "xmin", "x1"), ("y", "top", "ymin", "y1")
 # Corners come first: beside them, width and height are usually the picture's.
 _CORNERS = (_LEFT, _TOP, ("xmax", "x2", "right"), ("ymax", "y2", "bottom"))
 _SIZED = (_LEFT, _TOP, ("w", "width"), ("h", "height"))
-_TITLE_ROWS = 20
 _THOUSANDS_OR_DECIMALS = re.compile(r"-?[1-9]\d{0,2}([.,])\d{3}")
 
 
-def _heading(cell: str) -> str:
-    return re.sub(r"\(.*\)|\[.*\]|[\W_]", "", unicodedata.normalize("NFKC", cell).casefold())
-
-
-def _columns(headings: list[str], wanted: tuple[tuple[str, ...], ...]) -> list[int] | None:
-    found = [next((name for name in names if name in headings), None) for names in wanted]
-    if all(name and headings.count(name) == 1 for name in found):
-        return [headings.index(name) for name in found if name]
-    return None
-
-
-def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=delimiter != " ")
-    return ((reader.line_num, [cell.strip() for cell in row]) for row in reader)
-
-
 def read(text: str, path: Path) -> list[tuple[str, Listed]]:
-    try:
-        for delimiter in ",;\t|":
-            rows = _rows(text, delimiter)
-            for _, row in islice(rows, _TITLE_ROWS):
-                headings = [_heading(cell) for cell in row]
-                for layout in (_CORNERS, _SIZED):
-                    if columns := _columns(headings, (_FILE, *layout)):
-                        table = _Table(path, delimiter, headings, columns, layout is _CORNERS)
-                        return [
-                            entry for line, cells in rows if (entry := table.entry(line, cells))
-                        ]
-    except csv.Error as error:
-        raise UsageError(f"is not readable as CSV ({error}). Save it again.", path) from error
-    raise UsageError(
-        "has no header row that names each column once. "
-        "Use file, x, y, width, height, or file, xmin, ymin, xmax, ymax.",
-        path,
-    )
+    advice = "Use file, x, y, width, height, or file, xmin, ymin, xmax, ymax."
+    sheet = Sheet.find(text, path, [(_FILE, *_CORNERS), (_FILE, *_SIZED)], advice)
+    table = _Table(sheet, path)
+    return [entry for line, row in sheet.rows() if (entry := table.entry(line, row))]
 
 
 class _Table:
-    def __init__(
-        self, path: Path, delimiter: str, headings: list[str], columns: list[int], corners: bool
-    ) -> None:
-        self._path, self._delimiter, self._headings = path, delimiter, headings
-        self._columns, self._corners = columns, corners
+    def __init__(self, sheet: Sheet, path: Path) -> None:
+        self._path, self._delimiter, self._headings = path, sheet.delimiter, sheet.headings
+        self._columns, self._corners = sheet.columns, sheet.layout[1:] == _CORNERS
 
     def entry(self, line: int, row: list[str]) -> tuple[str, Listed] | None:
-        if [_heading(cell) for cell in row] == self._headings:  # Files were joined.
-            return None
-        if any(row[len(self._headings) :]):
-            problem = f"line {line} has more cells than the header. Quote cells that hold commas."
-            raise UsageError(problem, self._path)
-        row = row + [""] * (len(self._headings) - len(row))
         name, *cells = (row[column] for column in self._columns)
         if not any(cells):  # Nothing is claimed of this picture, so it will be searched.
             return None

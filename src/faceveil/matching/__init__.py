@@ -1,0 +1,1 @@
+"""Turns faces into keyed templates, keeps them in galleries and searches those."""

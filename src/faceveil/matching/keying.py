@@ -1,0 +1,88 @@
+"""What a gallery's key does: it rotates templates and seals labels."""
+
+import hashlib
+import unicodedata
+
+import numpy as np
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESSIV
+
+from faceveil.core.arrays import Floats, Pixels
+from faceveil.core.errors import FaceveilError, UsageError
+from faceveil.keys import Key
+from faceveil.matching.records import Entry, packed, unpacked
+
+LONGEST_LABEL = 256  # In bytes.
+_PADDED_TO = 64
+_HASH_BYTES = 16
+
+
+def clean_label(label: str) -> str:
+    """One spelling for a name, however a file system or a spreadsheet wrote it."""
+    label = " ".join(unicodedata.normalize("NFC", label).split())
+    if not 0 < len(_encoded(label)) <= LONGEST_LABEL or "\0" in label:
+        raise UsageError(f"The label {label[:40]!r} is not 1 to {LONGEST_LABEL} bytes of text.")
+    return label
+
+
+def _encoded(label: str) -> bytes:
+    return label.encode(errors="surrogatepass")
+
+
+def photo_hash(face: Pixels) -> bytes:
+    return hashlib.sha256(face.tobytes()).digest()[:_HASH_BYTES]
+
+
+def nearest_rotation(matrix: Floats) -> Floats:
+    left, _, right = np.linalg.svd(matrix)
+    rotation: Floats = left @ right
+    return rotation
+
+
+class Keying:
+    """With no key, templates and labels stay as they are.
+
+    The rotation is not FreM's, so a keeper cannot link a gallery to pictures under the same key.
+    """
+
+    def __init__(self, key: Key | None, length: int) -> None:
+        self.fingerprint = key.fingerprint if key else None
+        self.rotation, self._cipher = np.eye(length), None
+        if key:
+            gaussian = key.normals("gallery rotation 1", length**2).reshape(length, length)
+            self.rotation = nearest_rotation(gaussian)
+            # SIV gives one label one sealed form, by which the keeper groups and removes entries.
+            self._cipher = AESSIV(key.derived("gallery labels 1", 64))
+
+    def templates(self, features: Floats) -> list[bytes]:
+        """`features` are white, and of unit length."""
+        return packed(features @ self.rotation)
+
+    def entry(self, label: str, photo: bytes, features: Floats) -> Entry:
+        (template,) = self.templates(features[None])
+        sealed = self.sealed_label(label)
+        return Entry(sealed, self._sealed(photo, sealed), template)
+
+    def sealed_label(self, label: str) -> bytes:
+        text = _encoded(label)
+        return self._sealed(text + bytes(-len(text) % _PADDED_TO), b"label")
+
+    def label(self, sealed: bytes) -> str:
+        return self._opened(sealed, b"label").rstrip(b"\0").decode(errors="surrogatepass")
+
+    def rekeyed(self, entries: list[Entry], new: "Keying") -> list[Entry]:
+        features = unpacked([e.template for e in entries], len(self.rotation)) @ self.rotation.T
+        return [
+            new.entry(self.label(entry.label), self._opened(entry.photo, entry.label), row)
+            for entry, row in zip(entries, features, strict=True)
+        ]
+
+    def _sealed(self, content: bytes, context: bytes) -> bytes:
+        return self._cipher.encrypt(content, [context]) if self._cipher else content
+
+    def _opened(self, sealed: bytes, context: bytes) -> bytes:
+        try:
+            return self._cipher.decrypt(sealed, [context]) if self._cipher else sealed
+        except InvalidTag:
+            problem = "The gallery holds a label that its key did not seal. Restore a backup."
+            raise FaceveilError(problem) from None

@@ -1,0 +1,122 @@
+"""Everything that a gallery's keeper holds and is told. None of it shows a face or a name."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Literal, Protocol
+
+import numpy as np
+
+from faceveil.core.arrays import Floats
+from faceveil.core.errors import UsageError
+
+MOST_AXES = 256
+MOST_ENTRIES_AT_ONCE, MOST_PROBES_AT_ONCE = 1024, 256
+LONGEST_SEALED = 512
+_STORED = "<f2"
+
+
+class _Sent:
+    __pydantic_config__: ClassVar = {"ser_json_bytes": "base64", "val_json_bytes": "base64"}
+
+
+@dataclass(frozen=True)
+class Stamp(_Sent):
+    """Templates can be compared only if their stamps are equal."""
+
+    features: Literal["model", "dct"]
+    network: str  # The fingerprint of the weights.
+    key: str | None  # The key's fingerprint.
+    length: int
+
+
+@dataclass(frozen=True, slots=True)
+class Entry(_Sent):
+    label: bytes  # Sealed.
+    photo: bytes  # A sealed hash, so that a photo which is enrolled twice is stored once.
+    template: bytes
+
+
+@dataclass(frozen=True)
+class Page(_Sent):
+    entries: list[Entry]
+    last: int  # Where the next page begins.
+
+
+@dataclass(frozen=True, slots=True)
+class Person(_Sent):
+    label: bytes
+    entries: int
+
+
+@dataclass(frozen=True, slots=True)
+class Hit(_Sent):
+    label: bytes
+    score: float  # The cosine with that person's nearest entry.
+
+
+@dataclass(frozen=True)
+class Rivalry(_Sent):
+    """How well strangers score: a `share` of them reach `score` against so many `entries`."""
+
+    score: float
+    share: float
+    entries: float
+    people: int  # On whom this was measured.
+    spread: float | None  # The deviation of the scores of two strangers.
+
+
+@dataclass(frozen=True)
+class Found(_Sent):
+    hits: list[list[Hit]]  # For each probe, best first.
+    entries: int
+    rivalry: Rivalry | None  # As calibrated, or else between the gallery's own people.
+
+
+@dataclass(frozen=True)
+class Summary(_Sent):
+    stamp: Stamp | None  # None until the first enrolment.
+    revision: str  # Changes with every change of the entries.
+
+
+class Keeper(Protocol):
+    """A gallery file, here or behind a server. Each call happens whole or not at all."""
+
+    name: str
+
+    def summary(self) -> Summary: ...
+
+    def create(self, stamp: Stamp) -> Stamp:
+        """Gives a new gallery its stamp. One that has a stamp keeps it, and returns it."""
+
+    def add(self, stamp: Stamp, entries: Sequence[Entry]) -> int:
+        """Returns how many were new."""
+
+    def search(self, stamp: Stamp, templates: Sequence[bytes], top: int) -> Found: ...
+
+    def people(self, stamp: Stamp) -> list[Person]: ...
+
+    def remove(self, stamp: Stamp, labels: Sequence[bytes]) -> int:
+        """Returns how many entries were erased."""
+
+    def calibrate(self, stamp: Stamp, rivalry: Rivalry | None) -> None: ...
+
+    def page(self, stamp: Stamp, after: int) -> Page: ...
+
+    def stage(self, stamp: Stamp, run: str, entries: Sequence[Entry]) -> None:
+        """Sets entries aside for `swap`."""
+
+    def swap(self, stamp: Stamp, run: str, revision: str, key: str) -> None:
+        """Replaces every entry by those staged under a new key, unless the gallery has changed."""
+
+
+def packed(templates: Floats) -> list[bytes]:
+    return [row.tobytes() for row in templates.astype(_STORED)]
+
+
+def unpacked(templates: Sequence[bytes], length: int) -> Floats:
+    if any(len(template) != length * np.dtype(_STORED).itemsize for template in templates):
+        raise UsageError(f"A template does not hold {length} numbers. Make it again.")
+    rows = np.frombuffer(b"".join(templates), _STORED).reshape(-1, length).astype(np.float32)
+    if not np.isfinite(rows).all() or (np.abs(np.linalg.norm(rows, axis=1) - 1) > 0.01).any():
+        raise UsageError("A template does not have unit length. Make it again.")
+    return rows
