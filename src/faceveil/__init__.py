@@ -9,29 +9,39 @@ from faceveil.core.report import FaceReport, FileReport, Report
 from faceveil.core.settings import Job, Settings
 
 if TYPE_CHECKING:
+    from faceveil.api.gallery import Candidate, Gallery, Match
     from faceveil.api.hiding import Hider, Result, hide, hide_files
+    from faceveil.api.matching import Calibration, Enrolment, calibrate, enroll, match
     from faceveil.api.reading import Comparison, detect, detect_files, mean_face, new_key, verify
 
 __version__ = "0.1.0"
 __all__ = [
     "Box",
+    "Calibration",
+    "Candidate",
     "Comparison",
+    "Enrolment",
     "Face",
     "FaceReport",
     "FaceveilError",
     "FileReport",
+    "Gallery",
     "Hider",
     "Job",
+    "Match",
     "ModelError",
     "PictureError",
     "Report",
     "Result",
     "Settings",
     "UsageError",
+    "calibrate",
     "detect",
     "detect_files",
+    "enroll",
     "hide",
     "hide_files",
+    "match",
     "mean_face",
     "new_key",
     "verify",
@@ -41,7 +51,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     """Imports the API on first use, so that `faceveil --help` need not wait for OpenCV."""
     if name in __all__:
-        for module in ("hiding", "reading"):
+        for module in ("hiding", "reading", "gallery", "matching"):
             if found := getattr(import_module(f"faceveil.api.{module}"), name, None):
                 return found
     raise AttributeError(f"module 'faceveil' has no attribute {name!r}")

@@ -12,6 +12,7 @@ from faceveil.faces.align import resized
 from faceveil.keys import Key
 from faceveil.matching.dct_features import shipped_weights
 from faceveil.matching.keying import nearest_rotation
+from faceveil.matching.thresholds import Tail
 from faceveil.networks.samples import shipped_mean_face
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ class Reader(Protocol):
     kind: Literal["model", "dct"]
     fingerprint: str
     length: int
+    tail: Tail
 
     def read(self, *views: Pixels) -> Floats:
         """The white, unit-length features of one face."""
@@ -32,6 +34,7 @@ class Reader(Protocol):
 
 class DctReader:
     kind: Literal["model", "dct"] = "dct"
+    tail = Tail(steepness=0.74, spread=0.095, shift=1.0)
 
     def __init__(self) -> None:
         self._weights, self.fingerprint = shipped_weights()
@@ -46,6 +49,7 @@ class ModelReader:
 
     def __init__(self, recogniser: "Recogniser") -> None:
         self.recogniser, space = recogniser, recogniser.space
+        self.tail = Tail(steepness=0.82, spread=float(space.spread[0]), shift=0.5)
         full, self.length = space.axes.shape
         # Machines differ in the signs and the order of principal axes. This basis does not.
         fixed = Key(b"").normals("gallery basis 1", full * self.length).reshape(full, -1)
@@ -64,8 +68,7 @@ class ModelReader:
 
     def frem_opener(self, key: Key) -> Floats:
         """The matrix from the features of FreM outputs under `key` to their sources' white ones."""
-        space = self.recogniser.space
-        opener: Floats = space.turn(key).T @ (space.axes / space.scales) @ self._basis
+        opener: Floats = np.linalg.pinv(self.recogniser.space.turn(key), 1e-4) @ self._whitening
         return opener
 
 

@@ -20,8 +20,8 @@ _FEWEST_ABOVE = 8  # A quantile with fewer scores above it is mostly noise.
 _RAREST_WITHIN = 0.1
 _PROBES, _PROBES_A_PERSON = 1024, 5
 # Past these, the "strangers" are enrolled people under other labels.
-_MOST_SHIFT, _MOST_WIDENING = 4.0, 1.8
-_MARGIN = 1.0  # A threshold that is too low by chance lets in more than a high one keeps out.
+_MOST_SHIFT, _MOST_WIDENING = 3.0, 1.8
+_MARGIN = 0.8  # A threshold that is too low by chance lets in more than a high one keeps out.
 
 
 def _reach(entries: float, share: float) -> float:
@@ -53,7 +53,9 @@ class Tail:
         seen = min(rivalry.spread or self.spread, _MOST_WIDENING * self.spread)
         spread = seen + (self.spread - seen) * min(4 / max(rivalry.people, 1), 1)
         stretched = math.atanh(min(max(rivalry.score, -0.9999), 0.9999))
-        return spread, stretched / (self.steepness * spread) - _reach(rivalry.entries, rivalry.share)
+        return spread, stretched / (self.steepness * spread) - _reach(
+            rivalry.entries, rivalry.share
+        )
 
 
 def measured_rivalry(
