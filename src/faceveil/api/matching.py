@@ -46,7 +46,7 @@ class Calibration:
     problems: list[FileReport]
 
 
-def _taken(record: type[Record], options: dict[str, Any]) -> Record:
+def taken(record: type[Record], options: dict[str, Any]) -> Record:
     names = [known.name for known in fields(record) if known.name in options]
     return record(**{name: options.pop(name) for name in names})
 
@@ -59,7 +59,9 @@ def _collected(inputs: Inputs) -> tuple[list[Input], list[FileReport]]:
     return list({source.path: source for source in sources}.values()), others
 
 
-def _labelled(inputs: Inputs, labelling: Labelling) -> tuple[dict[Path, str], list[FileReport]]:
+def labelled_pictures(
+    inputs: Inputs, labelling: Labelling
+) -> tuple[dict[Path, str], list[FileReport]]:
     sources, problems = _collected(inputs)
     labels = labels_of(sources, labelling)
     note = f"has no label in {labelling.labels}. Add a row for it."
@@ -87,9 +89,9 @@ def enroll(
     **options: Any,
 ) -> Enrolment:
     """What `faceveil enroll` does. The options are those of `GalleryOptions` and `Labelling`."""
-    labelling = _taken(Labelling, options)
+    labelling = taken(Labelling, options)
     opened = Gallery(gallery, **options)
-    labels, problems = _labelled(inputs, labelling)
+    labels, problems = labelled_pictures(inputs, labelling)
     opened.create()
     result, people = Enrolment(opened.key, problems=problems), set[str]()
     for batch in _portraits(opened, labels, problems, progress):
@@ -107,7 +109,7 @@ def match_each(
     **options: Any,
 ) -> Iterator[Match]:
     """`match`, with each result as soon as it is known."""
-    searching = _taken(Searching, options)
+    searching = taken(Searching, options)
     opened, (sources, others) = Gallery(gallery, **options), _collected(inputs)
     paths = [source.path for source in sources]
     for batch in opened.subjects.in_files(
@@ -141,11 +143,11 @@ def calibrate(
     With no inputs, the gallery's own entries stand in for them.
     """
     rate = Searching(false_match_rate=false_match_rate).false_match_rate
-    labelling, paths = _taken(Labelling, options), as_paths(inputs)
+    labelling, paths = taken(Labelling, options), as_paths(inputs)
     opened, problems = Gallery(gallery, **options), list[FileReport]()
     tail, keying = opened.subjects.reader.tail, opened.unlocked.keying
     if paths:
-        labels, problems = _labelled(paths, labelling)
+        labels, problems = labelled_pictures(paths, labelling)
         probes = [
             (keying.sealed_label(label), keying.templates(one.readings[0][None])[0])
             for batch in _portraits(opened, labels, problems, progress)

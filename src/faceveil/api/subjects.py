@@ -16,8 +16,9 @@ from faceveil.faces.align import resized
 from faceveil.faces.evidence import SURE
 from faceveil.faces.landmarks import aligned_views
 from faceveil.keys import Key
+from faceveil.matching.frem_look import looks_like_frem
 from faceveil.matching.keying import photo_hash
-from faceveil.matching.readers import DctReader, ModelReader, Reader, looks_like_frem
+from faceveil.matching.readers import DctReader, ModelReader, Reader
 from faceveil.media.picture import Frame
 from faceveil.media.read import Source
 from faceveil.pipeline.workers import PixelBudget, Progress, in_parallel, problem_of
@@ -44,7 +45,7 @@ class Subjects:
         self._has_told = False
         if kind == "dct" and (options.frem != "auto" or options.frem_key):
             raise UsageError("dct cannot read FreM outputs. Use a gallery of --features model.")
-        if kind == "dct" and options.model != GalleryOptions.model:
+        if kind == "dct" and options.models != GalleryOptions().models:
             raise UsageError("dct uses no network. Drop --model.")
         self.reader: Reader = (
             DctReader() if kind == "dct" else ModelReader(self._parts.recogniser())

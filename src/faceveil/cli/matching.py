@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import faceveil
-from faceveil.cli.arguments import add_command, add_family
+from faceveil.cli.arguments import add_command, add_family, add_files
 from faceveil.cli.options import add_options, given
 from faceveil.cli.summary import list_problems
 from faceveil.cli.terminal import ProgressBar, say
 from faceveil.core.errors import ExitCode, UsageError
-from faceveil.core.match_options import GalleryOptions, Labelling, Searching
+from faceveil.core.match_options import GalleryOptions, Labelling, Searching, StudyOptions
 from faceveil.core.report import Report
+from faceveil.core.settings import Job
 
 if TYPE_CHECKING:
     from faceveil.api.gallery import Match
@@ -47,6 +48,12 @@ def add_commands(top: Any) -> None:
         metavar="PATH",
         help="A file from `faceveil key new`. Default: a new key in your configuration folder.",
     )
+
+    study = add_command(top, "study", _study)
+    add_files(study, "The page to write, or with .json its figures.", required=True)
+    add_options(study, "files", Job, {"overwrite"})
+    add_options(study, "experiment", StudyOptions)
+    add_options(study, "labels", Labelling)
 
 
 def _add_with_gallery(
@@ -161,3 +168,17 @@ def _rekey(arguments: Namespace) -> ExitCode:
         key = _opened(arguments).rekey(arguments.new_key, progress)
     say(f"The only key to {arguments.gallery} is now {key}")
     return ExitCode.OK
+
+
+def _study(arguments: Namespace) -> ExitCode:
+    """Run the DCT thesis's experiment on a folder of people, and chart each coefficient."""
+    from faceveil.audit.study import study
+
+    options = given(arguments, StudyOptions, Labelling, Job)
+    with ProgressBar("Studying") as progress:
+        result = study(arguments.inputs, arguments.output, progress=progress, **options)
+    list_problems(result.problems)
+    best = max(result.figures["accuracy"]["mean"])
+    number = result.figures["accuracy"]["mean"].index(best) + 1
+    say(f"Wrote {arguments.output}. Best with mean thresholds: coefficient {number}, {best:.1f}%.")
+    return Report("", result.problems).exit_code

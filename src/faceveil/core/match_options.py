@@ -101,3 +101,31 @@ class Searching(Checked):
     def __post_init__(self) -> None:
         self._require_range("top", 1, MOST_CANDIDATES)
         self._require_range("false_match_rate", 1e-6, 0.5)
+
+
+@dataclass(frozen=True, kw_only=True)
+class StudyOptions(Checked):
+    """The thesis's experiment."""
+
+    quality: int = option(
+        50,
+        "The JPEG quality whose table quantises the coefficients.",
+    )
+    draws: int = option(
+        10,
+        "How many times probes are drawn.",
+    )
+    probes: int = option(
+        50,
+        "The pictures in a draw, but at most half of all. The rest are its database.",
+    )
+    seed: int = option(
+        0,
+        "Decides the draws and the puzzles.",
+    )
+
+    def __post_init__(self) -> None:
+        self._require_range("quality", 1, 100)
+        self._require_range("draws", 1, 1000)
+        self._require_range("probes", 1, 10_000)
+        self._require_range("seed", 0, 2**128)

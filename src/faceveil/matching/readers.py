@@ -2,24 +2,18 @@
 
 import hashlib
 import json
-from functools import cache
 from typing import TYPE_CHECKING, Literal, Protocol
 
 import numpy as np
 
 from faceveil.core.arrays import Floats, Pixels, unit
-from faceveil.faces.align import resized
 from faceveil.keys import Key
 from faceveil.matching.dct_features import shipped_weights
 from faceveil.matching.keying import nearest_rotation
 from faceveil.matching.thresholds import Tail
-from faceveil.networks.samples import shipped_mean_face
 
 if TYPE_CHECKING:
     from faceveil.networks.recogniser import Recogniser
-
-# In grey levels. Aligned outputs lie at about 3, those in photos at 7, and real faces over 11.
-_FREM_DISTANCE = 10
 
 
 class Reader(Protocol):
@@ -70,18 +64,3 @@ class ModelReader:
         """The matrix from the features of FreM outputs under `key` to their sources' white ones."""
         opener: Floats = np.linalg.pinv(self.recogniser.space.turn(key), 1e-4) @ self._whitening
         return opener
-
-
-def _thumbnail(face: Pixels) -> Floats:
-    return resized(face[32:104, 28:84], 14, 18).astype(float)
-
-
-@cache
-def _mean_thumbnail() -> Floats:
-    return _thumbnail(shipped_mean_face())
-
-
-def looks_like_frem(*views: Pixels) -> bool:
-    """Whether this is the shipped mean face under a faint pattern."""
-    distances = [np.abs(_thumbnail(view) - _mean_thumbnail()).mean() for view in views]
-    return bool(min(distances) < _FREM_DISTANCE)
