@@ -13,12 +13,14 @@ import numpy as np
 
 from faceveil.api.hiding import PathName
 from faceveil.api.subjects import Subject, Subjects, Wanted
+from faceveil.core.arrays import Floats
 from faceveil.core.errors import PictureError, UsageError
 from faceveil.core.face import Box
 from faceveil.core.match_options import GalleryOptions, Searching
 from faceveil.keys import Key, find_key, new_key_path
 from faceveil.matching.keying import Keying, clean_label
 from faceveil.matching.local import GalleryFile
+from faceveil.matching.readers import ModelReader
 from faceveil.matching.records import MOST_PROBES_AT_ONCE, Found, Hit, Keeper, Stamp
 from faceveil.media.read import Source
 from faceveil.pipeline.workers import Progress
@@ -121,14 +123,16 @@ class Gallery:
             raise UsageError("is the gallery's key already. Give another.", new_key)
         keying, revision, after = Keying(key, old.stamp.length), keeper.summary().revision, 0
         total, done = sum(person.entries for person in keeper.people(old.stamp)), 0
+        change = self._rebalancing(key)
         while (page := keeper.page(old.stamp, after)).entries:
-            keeper.stage(old.stamp, run, old.keying.rekeyed(page.entries, keying))
+            keeper.stage(old.stamp, run, old.keying.rekeyed(page.entries, keying, change))
             after, done = page.last, done + len(page.entries)
             progress(done, total)
         file = _saved(key) if new_key is None else Path(new_key)
         keeper.swap(old.stamp, run, revision, key.fingerprint)
         self._stamp = replace(old.stamp, key=key.fingerprint)
         self.unlocked = Unlocked(self._stamp, key, file, keying)
+        vars(self).pop("subjects", None)
         return file
 
     def forget_calibration(self) -> None:
@@ -218,6 +222,15 @@ class Gallery:
             ]
             results.append(Match(None, candidates, round(threshold, 4), subject.box))
         return results
+
+    def _rebalancing(self, new: Key) -> Floats:
+        """The network is needed only where a key was fitted."""
+        old = self.unlocked.key
+        if (new.fits or (old and old.fits)) and isinstance(
+            reader := self.subjects.reader, ModelReader
+        ):
+            return np.asarray(np.linalg.pinv(reader.balance(old), 1e-4) @ reader.balance(new))
+        return np.eye(self.unlocked.stamp.length)
 
     def _read(self, source: Source, wanted: Wanted) -> list[Subject]:
         try:

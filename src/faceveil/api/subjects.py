@@ -42,6 +42,7 @@ class Subjects:
         self._options, self._budget = options, PixelBudget()
         self._parts = Parts(Settings(model=options.model, description=options.description))
         self._opener: Floats | None = None
+        self._balance: Floats | None = None
         self._has_told = False
         if kind == "dct" and (options.frem != "auto" or options.frem_key):
             raise UsageError("dct cannot read FreM outputs. Use a gallery of --features model.")
@@ -55,13 +56,23 @@ class Subjects:
         key = Key.load(self._options.frem_key) if self._options.frem_key else gallery_key
         if key is None and self._options.frem == "keyed":
             raise UsageError("--frem keyed needs the key that hid them. Add --frem-key FILE.")
-        if key and isinstance(self.reader, ModelReader):
-            self._opener = self.reader.frem_opener(key)
+        if isinstance(self.reader, ModelReader):
+            self._opener = self.reader.frem_opener(key) if key else None
+            self._balance = self.reader.balance(gallery_key)
+
+    def aligned(self, source: Source, wanted: Wanted) -> list[tuple[Box | None, list[Pixels]]]:
+        """Each face's box, and its aligned views."""
+        with self._budget.opened(source) as picture:
+            return self._faces(picture.frames[0], wanted)
+
+    def balanced(self, white: Floats) -> Floats:
+        return white if self._balance is None else unit(white @ self._balance)
 
     def in_picture(self, source: Source, wanted: Wanted) -> list[Subject]:
-        with self._budget.opened(source) as picture:
-            faces = self._faces(picture.frames[0], wanted)
-        return [Subject(box, photo_hash(views[0]), self._readings(views)) for box, views in faces]
+        return [
+            Subject(box, photo_hash(views[0]), list(map(self.balanced, self._readings(views))))
+            for box, views in self.aligned(source, wanted)
+        ]
 
     def in_files(
         self, paths: Sequence[Path], wanted: Wanted, progress: Progress

@@ -42,7 +42,7 @@ def add_commands(top: Any) -> None:
     _add_with_gallery(family, "remove", _remove, {"key"}).add_argument(
         "people", nargs="+", metavar="LABEL"
     )
-    _add_with_gallery(family, "rekey", _rekey, {"key"}).add_argument(
+    _add_with_gallery(family, "rekey", _rekey, {"key", "model", "description"}).add_argument(
         "--new-key",
         type=Path,
         metavar="PATH",

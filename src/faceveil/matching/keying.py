@@ -7,7 +7,7 @@ import numpy as np
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 
-from faceveil.core.arrays import Floats, Pixels
+from faceveil.core.arrays import Floats, Pixels, unit
 from faceveil.core.errors import FaceveilError, UsageError
 from faceveil.keys import Key
 from faceveil.matching.records import Entry, packed, unpacked
@@ -70,8 +70,10 @@ class Keying:
     def label(self, sealed: bytes) -> str:
         return self._opened(sealed, b"label").rstrip(b"\0").decode(errors="surrogatepass")
 
-    def rekeyed(self, entries: list[Entry], new: "Keying") -> list[Entry]:
-        features = unpacked([e.template for e in entries], len(self.rotation)) @ self.rotation.T
+    def rekeyed(self, entries: list[Entry], new: "Keying", change: Floats) -> list[Entry]:
+        """`change` takes white features under this key to those under the new one."""
+        templates = unpacked([entry.template for entry in entries], len(self.rotation))
+        features = unit(templates @ self.rotation.T @ change)
         return [
             new.entry(self.label(entry.label), self._opened(entry.photo, entry.label), row)
             for entry, row in zip(entries, features, strict=True)

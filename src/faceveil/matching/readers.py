@@ -60,6 +60,14 @@ class ModelReader:
     def whitened(self, features: Floats) -> Floats:
         return unit(features @ self._whitening)
 
+    def balance(self, key: Key | None) -> Floats:
+        """The further whitening of a key that was fitted to its faces. Others change nothing."""
+        if key is None or not key.fits:
+            return np.eye(self.length)
+        fitted = self.recogniser.space.turn(key) @ self.frem_opener(Key(key.secret))
+        balance: Floats = np.linalg.pinv(self._whitening) @ fitted
+        return balance
+
     def frem_opener(self, key: Key) -> Floats:
         """The matrix from the features of FreM outputs under `key` to their sources' white ones."""
         opener: Floats = np.linalg.pinv(self.recogniser.space.turn(key), 1e-4) @ self._whitening
