@@ -60,7 +60,7 @@ def test_the_file_holds_no_name_and_no_plain_features(tmp_path):
         scores.append(gallery.search(face(0, 1))[0].candidates[0].score)
         ((template,),) = rows(tmp_path / name, "SELECT template FROM entries")
         templates.append(np.frombuffer(template, "<f2"))
-        assert (b"ller" in (tmp_path / name).read_bytes()) == (name == "plain")
+        assert ("Müller".encode() in (tmp_path / name).read_bytes()) == (name == "plain")
     assert scores[0] == pytest.approx(scores[1], abs=1e-3)
     assert abs(np.dot(*templates)) < 0.45
     assert (tmp_path / "keyed").stat().st_mode & 0o077 == 0

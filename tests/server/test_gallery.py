@@ -57,7 +57,7 @@ def test_only_keyed_templates_and_sealed_labels_leave_alices_machine(bob, traffi
 
     fields = [leaf for sent in traffic if sent.content for leaf in leaves(json.loads(sent.content))]
     binary = {"label", "labels", "photo", "template", "templates"}
-    numbers = {"length", "top", "after", "score", "share", "entries", "people", "spread"}
+    numbers = {"length", "top", "after", "score", "share", "entries", "people", "mean", "spread"}
     tags = {"features", "network", "key", "run", "revision"}
     assert {name for name, _ in fields} == binary | numbers | tags
     assert max(len(str(value)) for name, value in fields if name not in binary) <= 64
@@ -114,7 +114,7 @@ def test_bad_requests_change_nothing(bob):
         return bob.post(f"/v1/gallery/{route}", json={"stamp": stamp} | fields)
 
     stamp = {"features": "model", "network": "a", "key": "b", "length": 2}
-    rivalry = {"score": 0.5, "share": 0.1, "entries": 9, "people": 9, "spread": None}
+    rivalry = {"score": 0.5, "share": 0.1, "entries": 9, "people": 9, "mean": 0, "spread": 0.1}
     assert post("create", stamp=stamp | {"key": None}).status_code == 422
     assert post("create").json() == stamp
     for refused in [

@@ -9,7 +9,7 @@ from faceveil.core.documents import read_text
 from faceveil.core.errors import UsageError
 from faceveil.core.match_options import Labelling
 from faceveil.matching.keying import clean_label
-from faceveil.pipeline.face_lists.lookup import _match, _parts
+from faceveil.pipeline.face_lists.lookup import match_names, name_parts
 from faceveil.pipeline.inputs import Input
 from faceveil.pipeline.sheet import FILE_HEADINGS, Sheet
 
@@ -44,14 +44,14 @@ def _listed(path: Path, inputs: Sequence[Input]) -> dict[Path, str]:
     given: dict[tuple[str, ...], set[str]] = defaultdict(set)
     for line, row in sheet.rows():
         name, label = (row[column] for column in sheet.columns)
-        if label and not _parts(name):
+        if label and not name_parts(name):
             raise UsageError(f"line {line} has a label but no file. Fill it in.", path)
         if label:
             try:
-                given[_parts(name)].add(clean_label(label))
+                given[name_parts(name)].add(clean_label(label))
             except UsageError as error:
                 raise UsageError(f"line {line}: {error.problem}", path) from None
-    matches, _ = _match(given, inputs, path)
+    matches, _ = match_names(given, inputs, path)
     if not matches:
         raise UsageError("labels none of the inputs. Check its file names.", path)
     labels = {}

@@ -56,6 +56,8 @@ def _collected(inputs: Inputs) -> tuple[list[Input], list[FileReport]]:
     sources, others = collect(paths)
     if not sources:
         raise UsageError("holds no pictures. Check the path.", paths[0] if paths else "The input")
+    given = {path: number for number, path in enumerate(paths)}
+    sources.sort(key=lambda source: (given[source.folder or source.path], source.path))
     return list({source.path: source for source in sources}.values()), others
 
 
@@ -166,8 +168,9 @@ def calibrate(
             f"Only {len(best)} faces could be compared with other people in the gallery. "
             f"Give at least {FEWEST_TO_CALIBRATE}."
         )
-    spread = found.rivalry.spread if found.rivalry else None
-    rivalry = measured_rivalry(best, found.entries, len(best), rate, spread)
+    rivalry = measured_rivalry(best, found.entries, len(best), rate)
+    if found.rivalry:
+        rivalry = replace(rivalry, mean=found.rivalry.mean, spread=found.rivalry.spread)
     if not tail.is_plausible(rivalry):
         raise UsageError(
             "Many of these faces match people who are enrolled under other labels. "

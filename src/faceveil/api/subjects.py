@@ -13,7 +13,6 @@ from faceveil.core.face import Box
 from faceveil.core.match_options import GalleryOptions
 from faceveil.core.settings import Settings
 from faceveil.faces.align import resized
-from faceveil.faces.evidence import SURE
 from faceveil.faces.landmarks import aligned_views
 from faceveil.keys import Key
 from faceveil.matching.frem_look import looks_like_frem
@@ -21,6 +20,7 @@ from faceveil.matching.keying import photo_hash
 from faceveil.matching.readers import DctReader, ModelReader, Reader
 from faceveil.media.picture import Frame
 from faceveil.media.read import Source
+from faceveil.pipeline.finding import clear_faces, subjects
 from faceveil.pipeline.workers import PixelBudget, Progress, in_parallel, problem_of
 
 log = logging.getLogger(__name__)
@@ -97,13 +97,8 @@ class Subjects:
         if self._options.aligned or frame.size == (ALIGNED_SIZE, ALIGNED_SIZE):
             return [(None, [resized(frame.rgb())])]
         rgb, detector = frame.views()[0], self._parts.detector()
-        found = detector.detect(rgb)
-        likely = [f for f in found if f.score >= SURE] or [f for f in found if f.score >= 0.5]
-        faces = sorted(likely, key=lambda face: -face.box.size)
-        if not faces:
-            raise PictureError("shows no clear face. Give a sharp photo of one person.")
-        if wanted != "all":
-            faces = [face for face in faces if face.box.size > 0.7 * faces[0].box.size]
+        faces = clear_faces(detector, rgb)
+        faces = faces if wanted == "all" else subjects(faces)
         if wanted == "one" and len(faces) > 1:
             raise PictureError("shows several people. Crop it to one.")
         return [(face.box, aligned_views(detector.scanner, rgb, face)) for face in faces]

@@ -62,11 +62,13 @@ class Rivalry(_Sent):
     share: float
     entries: float
     people: int  # On whom this was measured.
-    spread: float | None  # The deviation of the scores of two strangers.
+    # Of the scores between any two strangers. None where too few are enrolled.
+    mean: float | None = None
+    spread: float | None = None
 
     def __post_init__(self) -> None:
         counts = 0 <= self.entries < 1e12 and 0 < self.people < 1e12
-        scores = abs(self.score) < 2 and 0 <= (self.spread or 0) < 2
+        scores = abs(self.score) < 2 and abs(self.mean or 0) < 2 and 0 <= (self.spread or 0) < 2
         if not (counts and scores and 1e-9 < self.share < 1):
             raise ValueError("these are no scores, shares and counts")
 

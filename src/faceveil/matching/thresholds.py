@@ -7,7 +7,7 @@ than those from the news. So both are measured, on the gallery's own people by d
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,12 +20,16 @@ _FEWEST_ABOVE = 8  # A quantile with fewer scores above it is mostly noise.
 _RAREST_WITHIN = 0.1
 _PROBES, _PROBES_A_PERSON = 1024, 5
 # Past these, the "strangers" are enrolled people under other labels.
-_MOST_SHIFT, _MOST_WIDENING = 3.0, 1.8
+_MOST_SHIFT, _MOST_WIDENING = 2.5, 1.8
 _MARGIN = 0.8  # A threshold that is too low by chance lets in more than a high one keeps out.
 
 
 def _reach(entries: float, share: float) -> float:
     return float(max(math.log(max(entries, 1) / -math.log1p(-share)), 0) ** _POWER)
+
+
+def _stretched(score: float) -> float:
+    return math.atanh(min(max(score, -0.9999), 0.9999))
 
 
 @dataclass(frozen=True)
@@ -37,33 +41,29 @@ class Tail:
     shift: float
 
     def threshold(self, rate: float, entries: int, rivalry: Rivalry | None) -> float:
-        spread, shift = self.spread, self.shift
+        scale, shift = self.steepness * self.spread, self.shift
         if rivalry:
-            trust = max(1 - 2 / max(rivalry.people, 1), 0)
-            spread, measured = self._fitted(rivalry)
-            shift += trust * (min(measured, _MOST_SHIFT) - shift)
-            shift += _MARGIN / math.sqrt(max(rivalry.people, 1))
-        return math.tanh(self.steepness * spread * (_reach(entries, rate) + shift))
+            scale, measured, most = self._fitted(rivalry)
+            shift += max(1 - 2 / rivalry.people, 0) * (min(measured, most) - shift)
+            shift += _MARGIN / math.sqrt(rivalry.people)
+        return math.tanh(scale * (_reach(entries, rate) + shift))
 
     def is_plausible(self, rivalry: Rivalry) -> bool:
-        return self._fitted(rivalry)[1] <= _MOST_SHIFT
+        _, measured, most = self._fitted(rivalry)
+        return measured <= most
 
-    def _fitted(self, rivalry: Rivalry) -> tuple[float, float]:
-        """The spread and the shift."""
+    def _fitted(self, rivalry: Rivalry) -> tuple[float, float, float]:
+        """The scale, the shift, and the largest shift that true strangers would give."""
         seen = min(rivalry.spread or self.spread, _MOST_WIDENING * self.spread)
-        spread = seen + (self.spread - seen) * min(4 / max(rivalry.people, 1), 1)
-        stretched = math.atanh(min(max(rivalry.score, -0.9999), 0.9999))
-        return spread, stretched / (self.steepness * spread) - _reach(
-            rivalry.entries, rivalry.share
-        )
+        scale = self.steepness * (seen + (self.spread - seen) * min(4 / rivalry.people, 1))
+        shift = _stretched(rivalry.score) / scale - _reach(rivalry.entries, rivalry.share)
+        return scale, shift, _stretched(rivalry.mean or 0) / scale + _MOST_SHIFT
 
 
-def measured_rivalry(
-    best: Floats, entries: float, people: int, rate: float, spread: float | None
-) -> Rivalry:
+def measured_rivalry(best: Floats, entries: float, people: int, rate: float) -> Rivalry:
     """From strangers' `best` scores, as near to `rate` as their number allows."""
     share = min(max(rate, _FEWEST_ABOVE / people), 0.5)
-    return Rivalry(float(np.quantile(best, 1 - share)), share, entries, people, spread)
+    return Rivalry(float(np.quantile(best, 1 - share)), share, entries, people)
 
 
 def rivalry_within(templates: Floats, people: Floats) -> Rivalry | None:
@@ -75,6 +75,7 @@ def rivalry_within(templates: Floats, people: Floats) -> Rivalry | None:
     probes = np.argsort(photo_number, kind="stable")[:_PROBES]
     probes = probes[photo_number[probes] < _PROBES_A_PERSON]
     scores, is_other = templates[probes] @ templates.T, person[probes, None] != person
-    best, spread = scores.max(1, where=is_other, initial=-1), float(scores.std(where=is_other))
-    count = min(len(starts), _PROBES)
-    return measured_rivalry(best, float(is_other.sum(1).mean()), count, _RAREST_WITHIN, spread)
+    best, entries = scores.max(1, where=is_other, initial=-1), float(is_other.sum(1).mean())
+    rivalry = measured_rivalry(best, entries, min(len(starts), _PROBES), _RAREST_WITHIN)
+    others = scores[is_other]
+    return replace(rivalry, mean=float(others.mean()), spread=float(others.std()))
