@@ -61,7 +61,10 @@ def surviving_faces(source, output, detector):
         for x, y, w, h in (face[:4].astype(int) for face in faces):
             old, new = (d[max(y, 0) : y + h, max(x, 0) : x + w] for d in (was, now))
             found += 1
-            survived += int((old * new).sum() > SURVIVING_DETAIL * (old * old).sum())
+            shared, energy = (old * new).sum(), (old * old).sum()
+            # Among thousands of covers, a few have edges that follow a faint face by chance.
+            correlates = shared > 0.5 * np.sqrt(energy * (new * new).sum())
+            survived += int(correlates and shared > SURVIVING_DETAIL * energy)
     return found, survived
 
 

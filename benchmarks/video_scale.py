@@ -109,20 +109,27 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         shutil.copy(arguments.yunet, scratch)
+        sources = {
+            "crowd": hand_held(arguments.crowd, 60),
+            "4k": scaled(arguments.clip, (2160, 3840), 30),
+            "length": scaled(arguments.clip, (90, 160)),
+        }
+        # All are recorded first, as a process cannot fork safely once OpenCV has started threads.
+        made = {
+            p: record(scratch / f"{p}.mp4", sources[p]) for p in sources if p in arguments.parts
+        }
         if "clip" in arguments.parts:
             compare("clip", arguments.clip, arguments, scratch, with_deface=True)
         if "crowd" in arguments.parts:
-            clip = record(scratch / "crowd.mp4", hand_held(arguments.crowd, 60))
+            clip = made["crowd"]
             for tool, output in compare("crowd", clip, arguments, scratch, False).items():
                 found, survived = surviving_faces(clip, output, Aligner(arguments.yunet))
                 print(f"crowd, {tool}: {survived} of {found} faces survive", flush=True)
         if "4k" in arguments.parts:
-            clip = record(scratch / "4k.mp4", scaled(arguments.clip, (2160, 3840), 30))
-            compare("4k", clip, arguments, scratch, with_deface=False)
+            compare("4k", made["4k"], arguments, scratch, with_deface=False)
         if "length" in arguments.parts:
-            small = record(scratch / "small.mp4", scaled(arguments.clip, (90, 160)))
             for minutes in (1, 10):
-                clip = looped(small, scratch / f"{minutes}.mp4", minutes)
+                clip = looped(made["length"], scratch / f"{minutes}.mp4", minutes)
                 cost = hide(clip, env={"FACEVEIL_MODELS": folder})
                 print(f"{minutes} min: {cost.seconds:.0f} s, {cost.megabytes:.0f} MB", flush=True)
 

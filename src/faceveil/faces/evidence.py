@@ -70,11 +70,17 @@ def _looked_again(
 
 
 def believed(
-    scanner: Scanner, levels: dict[int, Pixels], found: Floats, turns: Floats, sensitivity: float
+    scanner: Scanner,
+    levels: dict[int, Pixels],
+    found: Floats,
+    turns: Floats,
+    sensitivity: float,
+    vouched: Mask | bool = False,
 ) -> Floats:
+    """Rows that are `vouched` for are believed without a second look."""
     bar = _BAR + _BAR_SPAN * (0.5 - sensitivity)
     scores, sizes, prior = found[:, SCORE], sightings.sizes(found), _prior(found, turns)
-    is_sure = scores >= SURE
+    is_sure = (scores >= SURE) | vouched
     plausible = (turns == 0) & (scores >= 1 - sensitivity)
     # Specks are too small for a second look, and show nobody, so they get no benefit of the doubt.
     doubted = ~is_sure & ~_inside_larger(found, found[is_sure]) & (plausible | (sizes >= _TINY))

@@ -82,8 +82,8 @@ def _pan(old: Pixels, new: Pixels) -> tuple[int, int]:
 
 def likeness(one: Floats, other: Floats) -> float:
     """The correlation of two small pictures, which a change of lighting leaves alone."""
-    one, other = one - one.mean(), other - other.mean()
-    return float(np.vdot(one, other) / np.sqrt(np.vdot(one, one) * np.vdot(other, other) + 1))
+    one, other = one - cv2.mean(one)[0], other - cv2.mean(other)[0]
+    return float(np.vdot(one, other) / (np.vdot(one, one) * np.vdot(other, other) + 1) ** 0.5)
 
 
 def thumbnail(picture: Pixels, side: int = _THUMBNAIL) -> Floats:

@@ -15,9 +15,11 @@ from faceveil.faces.tracking.trails import Trail
 from faceveil.faces.tracking.watch import Glance, angles
 from faceveil.faces.yunet import Scanner
 
-NEAR, _VERY_NEAR, _AS_EXPECTED = 0.7, 0.4, 0.08  # In sizes of the face.
+NEAR, _VERY_NEAR = 0.7, 0.4  # In sizes of the face.
 _FOLLOWING_SCORE, _DOUBTFUL_FOLLOWING_SCORE = 0.3, 0.5
-_COARSELY_SEEN = 48  # A face of this size may have been seen only at a quarter of it.
+_CLEAR_SCORE = 0.6
+_SHRUNK = 0.9
+_COARSELY_SEEN = 64  # A face of this size may have been seen only at a quarter of it.
 
 
 @dataclass(eq=False)
@@ -92,7 +94,7 @@ def recognised(
     pairs = paired(apart, NEAR)
     seen = {i: glance.faces[j] for i, j in pairs.items()}
     jumped = {i for i, j in pairs.items() if apart[i, j] > _VERY_NEAR}
-    _sharpen(scanner, glance, seen, [i for i, j in pairs.items() if apart[i, j] > _AS_EXPECTED])
+    _sharpen(scanner, glance, seen, last)
 
     def offer(index: int, row: Floats, floor: float | None = None) -> None:
         if floor is None:
@@ -120,8 +122,9 @@ def recognised(
     for (index, _), row in zip(lost, again, strict=True):
         if index not in seen:
             offer(index, row)
-    # A face that is gone from its place, beside one that is new, has moved fast.
-    apart[[*seen, *np.flatnonzero(gaps > 1)]] = np.inf
+    # A clear face that is gone from its place, beside one that is new, has moved fast.
+    apart[[*seen, *np.flatnonzero((gaps > 1) | (last[:, SCORE] < _CLEAR_SCORE))]] = np.inf
+    apart[:, glance.faces[:, SCORE] < _CLEAR_SCORE] = np.inf
     apart[:, list(pairs.values())] = np.inf
     fast = paired(apart, FARTHEST_STEP)
     seen |= {i: glance.faces[j] for i, j in fast.items()}
@@ -129,9 +132,11 @@ def recognised(
     return {known[i]: (row, i in jumped or i in fast) for i, row in seen.items()}, unknown
 
 
-def _sharpen(scanner: Scanner, glance: Glance, seen: dict[int, Floats], odd: list[int]) -> None:
-    """A box that is not where it was expected may be rough, so a close look adds to it."""
-    odd = [index for index in odd if sightings.sizes(seen[index][None])[0] >= _COARSELY_SEEN]
+def _sharpen(scanner: Scanner, glance: Glance, seen: dict[int, Floats], last: Floats) -> None:
+    """A large box that has suddenly shrunk may be rough, so a close look adds to it."""
+    known, now = np.array(list(seen), int), np.array(list(seen.values())).reshape(-1, COLUMNS)
+    has_shrunk = (sightings.sides(now) < _SHRUNK * sightings.sides(last[known])).any(1)
+    odd = known[has_shrunk & (sightings.sizes(now) >= _COARSELY_SEEN)].tolist()
     rows = np.array([seen[index] for index in odd]).reshape(-1, COLUMNS)
     closer = second_look(scanner, glance.levels, rows, angles(rows), cell=96)
     for index, row, close in zip(odd, rows, closer, strict=True):

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from faceveil.core.arrays import Floats, Pixels
-from faceveil.faces import sightings
 from faceveil.faces.evidence import SURE
 from faceveil.faces.sightings import COLUMNS, SCORE
 from faceveil.faces.tracking.change import is_same_shot, likeness, thumbnail
@@ -46,7 +45,7 @@ def track(scanner: Scanner, glances: Iterable[Glance], rate: float) -> Tracked:
 
 def look_of(picture: Pixels, row: Floats) -> Floats:
     """A thumbnail of what is in a sighting's box."""
-    left, top, right, bottom = np.clip(row[:4], 0, None).astype(int).tolist()
+    left, top, right, bottom = (max(int(edge), 0) for edge in row[:4].tolist())
     step = max((right - left) // (4 * _LOOK_SIDE), 1)
     part = picture[top:bottom:step, left:right:step, 1]
     return thumbnail(part, _LOOK_SIDE) if part.size else np.zeros((_LOOK_SIDE,) * 2, np.float32)
@@ -103,10 +102,12 @@ class _Tracker:
         row = row + np.concatenate([-lack, lack, np.zeros(COLUMNS - 4)])
         look = look_of(glance.levels[1], row)
         # A box that wavers changes the look, so the old box gets a say.
-        looks = (look, look_of(glance.levels[1], face.row))
-        is_alike = any(likeness(one, face.look) >= _SAME_LOOK for one in looks)
+        is_alike = (
+            likeness(look, face.look) >= _SAME_LOOK
+            or likeness(look_of(glance.levels[1], face.row), face.look) >= _SAME_LOOK
+        )
         face.trail.add(glance.number, row, has_jumped or not is_alike)
-        step = np.diff(sightings.centres(np.array([face.row, row])), axis=0)[0]
+        step = (row[:2] + row[2:4] - face.row[:2] - face.row[2:4]) / 2
         speed = step / max(glance.number - face.frame, 1)
         face.speed = speed if has_jumped else (face.speed + speed) / 2
         face.row, face.frame, face.look = row, glance.number, look

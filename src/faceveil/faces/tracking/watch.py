@@ -16,12 +16,15 @@ from faceveil.faces.detector import Detector, brightened, merged
 from faceveil.faces.evidence import SURE, believed
 from faceveil.faces.sweep import STEP, halved, pyramid, shrunk, sweep
 from faceveil.faces.tracking.change import CELL, Change, Cuts, Memory, thumbnail
+from faceveil.faces.tracking.tracks import distances
 from faceveil.faces.tracking.windows import whole_faces, windows
 
 _FLOOR, _TURNED_FLOOR = 0.1, 0.4
 _FRAMES_AHEAD, _PIXELS_AHEAD = 8, 18_000_000
 _SMALL_PICTURE = 150_000
 _LARGEST_FACE = 240  # That one scan is relied on to find.
+_STRAY_SHARE = 0.15
+_CROWD, _SAME_PLACE, _VOUCHED_FLOOR = 20, 0.5, 0.25
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
@@ -46,11 +49,14 @@ def watch(detector: Detector, frames: Iterable[Pixels], rate: float) -> Iterator
     pending: deque[Future[Glance]] = deque()
     second = max(round(rate), 1)
     last_turned = dict.fromkeys((1, 2, 3), -np.inf)
+    recent = sightings.NONE
     threads = ThreadPoolExecutor(min(core_count(), _FRAMES_AHEAD), "faceveil-frame")
 
     def finished() -> Glance:
+        nonlocal recent
         glance = pending.popleft().result()
-        for way in ways_up(glance.faces[glance.faces[:, sightings.SCORE] >= SURE]):
+        recent = glance.faces
+        for way in _ways_up(recent[recent[:, sightings.SCORE] >= SURE]):
             last_turned[way] = glance.number
         return glance
 
@@ -70,7 +76,8 @@ def watch(detector: Detector, frames: Iterable[Pixels], rate: float) -> Iterator
                 pending.append(threads.submit(_search_whole, detector, glance))
             else:
                 ways = {0} | {way for way, at in last_turned.items() if number - at < 2 * second}
-                pending.append(threads.submit(_search_changes, detector, glance, ways, novel))
+                search = threads.submit(_search_changes, detector, glance, ways, novel, recent)
+                pending.append(search)
             if len(pending) > min(max(_PIXELS_AHEAD // area, 2), _FRAMES_AHEAD):
                 yield finished()
         while pending:
@@ -86,15 +93,19 @@ def angles(found: Floats) -> Floats:
     return turned
 
 
-def ways_up(found: Floats) -> set[int]:
-    return set((np.round(angles(found) / (np.pi / 2)).astype(int) % 4).tolist())
+def _ways_up(found: Floats) -> list[int]:
+    """The quarter turns of more than a stray face. Strays are followed once they are known."""
+    counts = np.bincount(np.round(angles(found) / (np.pi / 2)).astype(int) % 4, minlength=4)
+    return [way for way in range(4) if counts[way] > _STRAY_SHARE * len(found)]
 
 
 def _search_whole(detector: Detector, glance: Glance) -> Glance:
     return _weighed(detector, glance, *detector.search(glance.levels))
 
 
-def _search_changes(detector: Detector, glance: Glance, ways: set[int], novel: Mask) -> Glance:
+def _search_changes(
+    detector: Detector, glance: Glance, ways: set[int], novel: Mask, recent: Floats
+) -> Glance:
     """`ways` are the quarter turns that faces have had. What is large and `novel` may have any."""
     if not (glance.change.cells.any() or novel.any()):
         return glance
@@ -124,11 +135,24 @@ def _search_changes(detector: Detector, glance: Glance, ways: set[int], novel: M
                 passes[way].append(
                     whole_faces(found, (left, top, right, bottom), (width, height), 0)
                 )
-    return _weighed(detector, glance, *merged([np.vstack(rows) for rows in passes]))
+    return _weighed(detector, glance, *merged([np.vstack(rows) for rows in passes]), recent)
 
 
-def _weighed(detector: Detector, glance: Glance, found: Floats, turns: Floats) -> Glance:
+def _weighed(
+    detector: Detector,
+    glance: Glance,
+    found: Floats,
+    turns: Floats,
+    recent: Floats = sightings.NONE,
+) -> Glance:
+    """In a crowd, second looks are most of the work, so a face that was just there is believed."""
     if len(found):
+        vouched = np.zeros(len(found), bool)
+        if len(recent) >= _CROWD:
+            is_near = (distances(found, recent) < _SAME_PLACE).any(1)
+            vouched = is_near & (found[:, sightings.SCORE] >= _VOUCHED_FLOOR)
         glance.hints = found
-        glance.faces = believed(detector.scanner, glance.levels, found, turns, detector.sensitivity)
+        glance.faces = believed(
+            detector.scanner, glance.levels, found, turns, detector.sensitivity, vouched
+        )
     return glance

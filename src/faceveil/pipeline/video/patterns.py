@@ -77,7 +77,7 @@ def make_patterns(
         )
         for region, result in zip(regions, results, strict=True):
             if isinstance(result, Hidden):
-                region.pixels[region.cover] = result.pixels[region.cover]
+                cv2.copyTo(result.pixels, region.cover.view(np.uint8), region.pixels)
     return [
         Pattern(
             writer.as_planes(region.pixels[inner]),
@@ -108,14 +108,17 @@ def _region(
 
     # Whole pixels are picked, never blended, so nothing under a cover bleeds out from it.
     down, across = rows.clip(0, len(rgb) - 1), columns.clip(0, rgb.shape[1] - 1)
-    source = rgb[np.ix_(down, across)]
+    source = rgb[down[0] : down[-1] + 1, across[0] : across[-1] + 1]
+    source = source.take(down - down[0], 0).take(across - across[0], 1)
     covered = np.logical_or.outer(rows != down, columns != across)
     own, inner = np.zeros_like(covered), under(cover)
     own[inner] = True
+    right, bottom = int(columns[-1]), int(rows[-1])
     for one in (cover, *covers):
-        if one.right > left and one.left <= columns[-1] and one.bottom > top:
+        if one.right > left and one.left <= right and one.bottom > top and one.top <= bottom:
             covered[under(one)] = True
-    pixels = source * ~covered[..., None]
+    pixels = source.copy()
+    cv2.copyTo(np.zeros_like(source), covered.view(np.uint8), pixels)
     moved, rng = face.moved(-left, -top, 1 / step), np.random.default_rng(seed)
     return Region(pixels, own, covered, moved, rng, source=source, as_saved=_compressed), inner
 
