@@ -1,7 +1,16 @@
 // Everything that a button or a key can do.
 
 import { $, counted, element } from "./dom.js";
-import { currentFile, isReady, marksInView, orderedFiles, selectedMark, send, state, update } from "./store.js";
+import {
+  currentFile,
+  isReady,
+  marksInView,
+  orderedFiles,
+  selectedMark,
+  send,
+  state,
+  update,
+} from "./store.js";
 
 const VIEWS = ["before", "compare", "after"];
 const LARGEST_ZOOM = 16;
@@ -41,10 +50,13 @@ function turnFile(step) {
 function turnFace(step) {
   const marks = marksInView();
   const index = marks.indexOf(selectedMark());
-  return update({ selected: marks.at(index < 0 ? Math.min(step, 0) : (index + step) % marks.length)?.id });
+  return update({
+    selected: marks.at(index < 0 ? Math.min(step, 0) : (index + step) % marks.length)?.id,
+  });
 }
 
-const turnFrame = (step) => update({ frame: within(state.frame + step, 0, currentFile().frames - 1) });
+const turnFrame = (step) =>
+  update({ frame: within(state.frame + step, 0, currentFile().frames - 1) });
 const zoom = (factor) => update({ zoom: within(state.zoom * factor, 1, LARGEST_ZOOM) });
 
 // No frame is skipped, since one frame is enough to show a face. A slow machine plays slowly.
@@ -86,18 +98,25 @@ function offerExport() {
     [count((file) => file.visible), "with a face left visible."],
     [count((file) => file.concern === "failed"), "left out as unreadable."],
   ];
-  const lines = warnings.filter(([files]) => files).map(([files, words]) => `${counted(files, "file")} ${words}`);
+  const lines = warnings
+    .filter(([files]) => files)
+    .map(([files, words]) => `${counted(files, "file")} ${words}`);
   $("#export-summary").textContent =
     `${counted(count(isReady), "file")} to ${state.setup.output}, with ${method.title}. ` +
     `Who can still recognise the faces: ${method.audience.toLowerCase()}.`;
-  $("#export-warnings").replaceChildren(...[...lines, ...state.setup.unlisted].map((line) => element("li", {}, line)));
+  $("#export-warnings").replaceChildren(
+    ...[...lines, ...state.setup.unlisted].map((line) => element("li", {}, line)),
+  );
   $("#audio-row").hidden = !count((file) => file.is_video);
   $("#export-dialog").showModal();
 }
 
 function confirmExport() {
   $("#export-dialog").close();
-  return start(`/export?overwrite=${$("#overwrite").checked}`, { ...state.look, keep_audio: $("#audio").checked });
+  return start(`/export?overwrite=${$("#overwrite").checked}`, {
+    ...state.look,
+    keep_audio: $("#audio").checked,
+  });
 }
 
 const always = () => true;
@@ -106,7 +125,8 @@ const hasFrames = () => hasPicture() && currentFile().frames > 1;
 const mayEdit = () => hasPicture() && !state.server.is_locked;
 const hasMark = () => mayEdit() && Boolean(selectedMark());
 const hasBox = () => hasMark() && Boolean(state.shown.boxes[state.selected]);
-const mayExport = () => !state.server.activity && !state.upload && [...state.files.values()].some(isReady);
+const mayExport = () =>
+  !state.server.activity && !state.upload && [...state.files.values()].some(isReady);
 
 // For each action: when it is possible, and what it does.
 export const actions = {
@@ -120,7 +140,10 @@ export const actions = {
   nudge: [hasBox, nudge],
   toggle: [hasMark, () => edit({ hide: !selectedMark().hide })],
   remove: [hasMark, () => send("DELETE", markPath())],
-  person: [() => hasBox() && !state.server.activity, () => start(`${markPath()}/person?frame=${state.shown.frame}`)],
+  person: [
+    () => hasBox() && !state.server.activity,
+    () => start(`${markPath()}/person?frame=${state.shown.frame}`),
+  ],
   turnFrame: [hasFrames, turnFrame],
   play: [hasFrames, play],
   startHere: [() => hasMark() && hasFrames(), () => edit({ end: "first" })],

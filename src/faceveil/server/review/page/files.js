@@ -4,7 +4,13 @@ import { $, counted, element, row, toast } from "./dom.js";
 import { picture } from "./server.js";
 import { isReady, onChange, orderedFiles, send, state, update } from "./store.js";
 
-const GROUPS = { failed: "Look first", faceless: "Look first", doubtful: "Look first", none: "Clear", waiting: "Waiting" };
+const GROUPS = {
+  failed: "Look first",
+  faceless: "Look first",
+  doubtful: "Look first",
+  none: "Clear",
+  waiting: "Waiting",
+};
 const rows = new Map();
 let drawnVersion, drawnId;
 
@@ -21,7 +27,8 @@ function detail(file) {
   if (file.concern === "waiting") return "Not searched yet";
   if (file.concern === "failed") return "Cannot be opened";
   const parts = [
-    file.hidden && `${counted(file.hidden, file.is_video ? "track" : "face")}${file.visible ? " hidden" : ""}`,
+    file.hidden &&
+      `${counted(file.hidden, file.is_video ? "track" : "face")}${file.visible ? " hidden" : ""}`,
     file.visible && `${file.visible} visible`,
     file.doubtful && `${file.doubtful} doubtful`,
   ];
@@ -98,6 +105,7 @@ addEventListener("drop", (event) => {
   $("#drop").hidden = true;
   const items = [...event.dataTransfer.items].filter((item) => item.kind === "file");
   const files = items.filter((item) => !item.webkitGetAsEntry()?.isDirectory);
-  if (files.length < items.length) toast("Drop the files themselves, or name the folder on the command line.");
+  if (files.length < items.length)
+    toast("Drop the files themselves, or name the folder on the command line.");
   upload(files.map((item) => item.getAsFile()));
 });

@@ -5,7 +5,9 @@ import { $, element } from "./dom.js";
 
 const ARROWS = { arrowleft: [-1, 0], arrowright: [1, 0], arrowup: [0, -1], arrowdown: [0, 1] };
 const nudges = (held, resizes) =>
-  Object.fromEntries(Object.entries(ARROWS).map(([key, way]) => [held + key, ["nudge", ...way, resizes]]));
+  Object.fromEntries(
+    Object.entries(ARROWS).map(([key, way]) => [held + key, ["nudge", ...way, resizes]]),
+  );
 
 // How each shortcut is written, what it does, and the keys with their actions.
 const SHORTCUTS = [
@@ -13,19 +15,37 @@ const SHORTCUTS = [
   ["Enter", "Mark the file as checked, and go on", { enter: ["check"] }],
   ["N P", "Next and previous face", { n: ["nextFace"], p: ["previousFace"], escape: ["deselect"] }],
   ["A", "Add a box. Shift+drag draws one over another", { a: ["add"] }],
-  ["Alt+arrows", "Move the box. With Shift, resize it", { ...nudges("alt+", false), ...nudges("alt+shift+", true) }],
+  [
+    "Alt+arrows",
+    "Move the box. With Shift, resize it",
+    { ...nudges("alt+", false), ...nudges("alt+shift+", true) },
+  ],
   ["V", "Leave the face visible, or hide it again", { v: ["toggle"] }],
   ["Shift+V", "Keep this person visible in all files", { "shift+v": ["person"] }],
   ["Delete", "Remove the box or track", { delete: ["remove"], backspace: ["remove"] }],
-  ["← →", "Previous and next frame. With Shift, ten", {
-    arrowleft: ["turnFrame", -1], arrowright: ["turnFrame", 1],
-    "shift+arrowleft": ["turnFrame", -10], "shift+arrowright": ["turnFrame", 10],
-  }],
+  [
+    "← →",
+    "Previous and next frame. With Shift, ten",
+    {
+      arrowleft: ["turnFrame", -1],
+      arrowright: ["turnFrame", 1],
+      "shift+arrowleft": ["turnFrame", -10],
+      "shift+arrowright": ["turnFrame", 10],
+    },
+  ],
   ["Space", "Play and pause", { " ": ["play"] }],
   ["I O", "Start or end the track at this frame", { i: ["startHere"], o: ["endHere"] }],
   ["C", "Before, compare, after", { c: ["view"] }],
-  ["+ − 0", "Zoom in, out, and to fit", { "+": ["zoomIn"], "=": ["zoomIn"], "-": ["zoomOut"], 0: ["zoomFit"] }],
-  ["Ctrl+Z", "Undo. With Shift, redo", { "ctrl+z": ["undo"], "ctrl+shift+z": ["redo"], "ctrl+y": ["redo"] }],
+  [
+    "+ − 0",
+    "Zoom in, out, and to fit",
+    { "+": ["zoomIn"], "=": ["zoomIn"], "-": ["zoomOut"], 0: ["zoomFit"] },
+  ],
+  [
+    "Ctrl+Z",
+    "Undo. With Shift, redo",
+    { "ctrl+z": ["undo"], "ctrl+shift+z": ["redo"], "ctrl+y": ["redo"] },
+  ],
   ["E", "Export", { e: ["export"] }],
   ["?", "This list", { "?": ["help"] }],
 ];
@@ -46,7 +66,11 @@ addEventListener("keydown", (event) => {
   if ($("dialog[open]") || (isControls && !event.altKey)) return;
   // Signs and digits need Shift on some keyboards, so it counts only with letters and arrows.
   const isShifted = event.shiftKey && /^[a-z]+$/.test(key);
-  const held = [(event.ctrlKey || event.metaKey) && "ctrl", event.altKey && "alt", isShifted && "shift"];
+  const held = [
+    (event.ctrlKey || event.metaKey) && "ctrl",
+    event.altKey && "alt",
+    isShifted && "shift",
+  ];
   const binding = BINDINGS[[...held.filter(Boolean), key].join("+")];
   if (!binding) return;
   event.preventDefault();

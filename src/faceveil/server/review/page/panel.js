@@ -1,16 +1,30 @@
 // The faces in view, what can be done to the selected one, and the choice of method.
 
 import { $, element, row } from "./dom.js";
-import { currentFile, kindOf, marksInView, onChange, selectedMark, state, update } from "./store.js";
+import {
+  currentFile,
+  kindOf,
+  marksInView,
+  onChange,
+  selectedMark,
+  state,
+  update,
+} from "./store.js";
 
 const CHIP_PIXELS = 80;
 let drawnSelection = null;
 
 function chip(mark) {
   const { before, boxes, size } = state.shown;
-  const [x, y, width, height] = boxes[mark.id].map((value) => (value * before.naturalWidth) / size[0]);
+  const [x, y, width, height] = boxes[mark.id].map(
+    (value) => (value * before.naturalWidth) / size[0],
+  );
   const side = 1.2 * Math.max(width, height);
-  const canvas = element("canvas", { className: "picture", width: CHIP_PIXELS, height: CHIP_PIXELS });
+  const canvas = element("canvas", {
+    className: "picture",
+    width: CHIP_PIXELS,
+    height: CHIP_PIXELS,
+  });
   const [left, top] = [x + (width - side) / 2, y + (height - side) / 2];
   canvas.getContext("2d").drawImage(before, left, top, side, side, 0, 0, CHIP_PIXELS, CHIP_PIXELS);
   return canvas;
@@ -34,8 +48,12 @@ function faceRow(mark) {
 onChange(() => {
   const [file, mark] = [currentFile(), selectedMark()];
   const marks = marksInView().sort((a, b) => b.is_doubtful - a.is_doubtful);
+  $("#face-count").textContent = marks.length || "";
   $("#faces").replaceChildren(...marks.map(faceRow));
-  $("#faces-hint").textContent = state.shown && !mark ? "Drag on the picture to cover a missed face. Click a box to change it." : "";
+  $("#faces-hint").textContent =
+    state.shown && !mark
+      ? "Drag on the picture to cover a missed face. Click a box to change it."
+      : "";
   $("#check").textContent = file?.is_checked ? "✓ Checked" : "Looks right, next file";
   $("#selection").hidden = !mark;
   if (mark) {

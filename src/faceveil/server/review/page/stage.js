@@ -2,7 +2,16 @@
 
 import { drawBox, moveBox } from "./actions.js";
 import { $, element } from "./dom.js";
-import { currentFile, isReady, kindOf, marksInView, onChange, render, state, update } from "./store.js";
+import {
+  currentFile,
+  isReady,
+  kindOf,
+  marksInView,
+  onChange,
+  render,
+  state,
+  update,
+} from "./store.js";
 
 const LABELS = { hidden: "Hidden", doubtful: "Doubtful, hidden", visible: "Stays visible" };
 const CLICK_PIXELS = 4; // A shorter drag is a click.
@@ -11,7 +20,9 @@ let isDragging = false;
 
 function place(node, box) {
   const [width, height] = state.shown.size;
-  const [left, top, across, down] = box.map((value, axis) => `${(100 * value) / (axis % 2 ? height : width)}%`);
+  const [left, top, across, down] = box.map(
+    (value, axis) => `${(100 * value) / (axis % 2 ? height : width)}%`,
+  );
   Object.assign(node.style, { left, top, width: across, height: down });
 }
 
@@ -37,25 +48,35 @@ function showImage(id, image) {
 function resize() {
   const [width, height] = state.shown.size;
   const fit = Math.min(viewport.offsetWidth / width, viewport.offsetHeight / height);
-  const [across, down] = [width, height].map((side) => Math.max(Math.floor(side * fit * state.zoom), 1));
+  const [across, down] = [width, height].map((side) =>
+    Math.max(Math.floor(side * fit * state.zoom), 1),
+  );
   if (canvas.offsetWidth === across && canvas.offsetHeight === down) return;
   const box = state.shown.boxes[state.selected];
-  const x = box ? (box[0] + box[2] / 2) / width : (viewport.scrollLeft + viewport.clientWidth / 2) / viewport.scrollWidth;
-  const y = box ? (box[1] + box[3] / 2) / height : (viewport.scrollTop + viewport.clientHeight / 2) / viewport.scrollHeight;
+  const x = box
+    ? (box[0] + box[2] / 2) / width
+    : (viewport.scrollLeft + viewport.clientWidth / 2) / viewport.scrollWidth;
+  const y = box
+    ? (box[1] + box[3] / 2) / height
+    : (viewport.scrollTop + viewport.clientHeight / 2) / viewport.scrollHeight;
   Object.assign(canvas.style, { width: `${across}px`, height: `${down}px` });
   viewport.scrollTo(x * across - viewport.clientWidth / 2, y * down - viewport.clientHeight / 2);
 }
 
 function emptyWords(file) {
-  if (!file) return ["Drop photos or a video here", "They stay on this computer, and are never changed."];
-  if (file.concern === "failed") return ["This file will not be exported", `${file.name} ${file.note}`];
+  if (!file)
+    return ["Drop photos or a video here", "They stay on this computer, and are never changed."];
+  if (file.concern === "failed")
+    return ["This file will not be exported", `${file.name} ${file.note}`];
   return ["Finding faces…", ""];
 }
 
 function bannerWords(file) {
   if (!isReady(file)) return "";
   if (file.note) return `This file ${file.note}`;
-  return file.hidden + file.visible ? "" : "No face was found here. If you see one, drag a box over it.";
+  return file.hidden + file.visible
+    ? ""
+    : "No face was found here. If you see one, drag a box over it.";
 }
 
 onChange(() => {
@@ -94,7 +115,8 @@ function shaper(start, box, corner) {
   if (!box) return (point) => between(start, point);
   const [x, y, width, height] = box;
   if (!corner) return (point) => [x + point[0] - start[0], y + point[1] - start[1], width, height];
-  return (point) => between([corner[1] === "w" ? x + width : x, corner[0] === "n" ? y + height : y], point);
+  return (point) =>
+    between([corner[1] === "w" ? x + width : x, corner[0] === "n" ? y + height : y], point);
 }
 
 function follow(down, onMove, onEnd) {
@@ -125,7 +147,11 @@ canvas.onpointerdown = (down) => {
   const node = mark ? $(".box.selected") : element("div", { className: "box" });
   let box = null;
   const onMove = (event) => {
-    if (!box && Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) < CLICK_PIXELS) return;
+    if (
+      !box &&
+      Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) < CLICK_PIXELS
+    )
+      return;
     box = shape(pointOf(event));
     if (!node.isConnected) $("#boxes").append(node);
     place(node, box);

@@ -28,7 +28,8 @@ export const render = () => renderers.forEach((renderer) => renderer());
 
 export const currentFile = () => state.files.get(state.fileId);
 export const isReady = (file) => Boolean(file) && !["failed", "waiting"].includes(file.concern);
-export const marksInView = () => state.shown?.marks.filter((mark) => state.shown.boxes[mark.id]) ?? [];
+export const marksInView = () =>
+  state.shown?.marks.filter((mark) => state.shown.boxes[mark.id]) ?? [];
 export const selectedMark = () => state.shown?.marks.find((mark) => mark.id === state.selected);
 export const kindOf = (mark) => (!mark.hide ? "visible" : mark.is_doubtful ? "doubtful" : "hidden");
 
@@ -82,15 +83,25 @@ const catchUp = coalesced(async () => {
   const hidden = `${path}/after/${scale}?${new URLSearchParams(state.look)}`;
   const [before, after, boxes, marks] = await Promise.all([
     fetchedOnce("before", path + scale, () => decoded(`${path}/before/${scale}`)),
-    state.view !== "before" && fetchedOnce("after", `${hidden} ${file.version}`, () => decoded(hidden)),
+    state.view !== "before" &&
+      fetchedOnce("after", `${hidden} ${file.version}`, () => decoded(hidden)),
     fetchedOnce("boxes", `${path} ${file.version}`, () => call("GET", `${path}/boxes`)),
-    fetchedOnce("marks", `${file.id} ${file.version}`, () => call("GET", `/files/${file.id}/marks`)),
+    fetchedOnce("marks", `${file.id} ${file.version}`, () =>
+      call("GET", `/files/${file.id}/marks`),
+    ),
   ]).catch((error) => {
     if (state.view !== "before") update({ view: "before" }); // Or an old result would pass as new.
     throw error;
   });
   if (file.id !== state.fileId) return;
-  state.shown = { frame, size: before.size, before: before.image, after: after?.image, boxes, marks };
+  state.shown = {
+    frame,
+    size: before.size,
+    before: before.image,
+    after: after?.image,
+    boxes,
+    marks,
+  };
   render();
 });
 
