@@ -48,7 +48,8 @@ def client(port, deadline):
 
 
 def megabytes(process):
-    return int(re.search(r"VmRSS:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) >> 10
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return int(re.search(r"VmRSS:\s+(\d+)", status)[1]) >> 10
 
 
 before = command_line_rate()
@@ -76,6 +77,6 @@ with (
 command_line = (before + command_line_rate()) / 2
 waits = statistics.quantiles([wait for _, wait in answers], n=100)
 print(f"{len(answers)} requests, {sum(not is_picture for is_picture, _ in answers)} failed")
-print(f"{rate:.1f} photos a second, {rate / command_line:.0%} of the command line's {command_line:.1f}")
+print(f"{rate:.1f} photos a second, {rate / command_line:.0%} of hide's {command_line:.1f}")
 print(f"Wait: median {waits[49]:.2f} s, 99th percentile {waits[98]:.2f} s")
 print(f"Memory in MB after each sixth: {memory}")

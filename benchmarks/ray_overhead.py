@@ -45,7 +45,9 @@ def main():
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "in").mkdir()
-        for copy, photo in itertools.product(range(arguments.copies), arguments.photos.glob("*.jpg")):
+        for copy, photo in itertools.product(
+            range(arguments.copies), arguments.photos.glob("*.jpg")
+        ):
             name, content = f"in/{copy}-{photo.name}", photo.read_bytes()
             Path(folder, name).write_bytes(content)
             if arguments.s3:

@@ -1,7 +1,10 @@
 import socket
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx
 import pytest
 
 from faceveil.server import guard
@@ -94,3 +97,29 @@ def test_a_taken_port_is_refused(cli):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         done = cli("serve", "--port", taken.getsockname()[1])
     assert (done.code, "--port" in done.err) == (2, True)
+
+
+def test_the_command_prints_a_token_serves_a_gallery_and_ends_cleanly(tmp_path, monkeypatch):
+    monkeypatch.delenv("FACEVEIL_TOKEN", raising=False)
+    command = [
+        sys.executable,
+        "-m",
+        "faceveil",
+        "serve",
+        "--port",
+        "0",
+        "--gallery",
+        tmp_path / "g",
+    ]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            url, token = (server.stderr.readline().split()[-1] for _ in range(2))
+            with httpx.Client(base_url=url, timeout=60, trust_env=False) as client:
+                answers = [
+                    client.get("/v1/gallery", headers={"Authorization": f"Bearer {given}"})
+                    for given in ("guess", token)
+                ]
+        finally:
+            server.terminate()
+    assert url.startswith("http://127.0.0.1:")
+    assert ([answer.status_code for answer in answers], server.returncode) == ([401, 200], 0)

@@ -2,7 +2,6 @@
 
 from argparse import Namespace
 from contextlib import closing
-from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -71,8 +70,9 @@ def _serve(arguments: Namespace) -> ExitCode:
     app = build_app(variants, hosting, listener.access)
     parts = variants.parts()
     if arguments.gallery:
-        routes = import_module("faceveil.server.gallery_routes")
-        app.include_router(routes.gallery_router(arguments.gallery))
+        from faceveil.server.gallery_routes import gallery_router
+
+        app.include_router(gallery_router(arguments.gallery))
     else:  # A gallery's keeper may never need the detector, nor want it downloaded.
         parts.detector()
     say(f"Listening on {listener.url}")

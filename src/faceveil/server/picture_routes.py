@@ -14,7 +14,7 @@ from faceveil.core.errors import PictureError, UsageError
 from faceveil.core.face import EVERY_FRAME, Face, Origin
 from faceveil.core.report import FaceStatus
 from faceveil.core.settings import Finding, Settings
-from faceveil.media.formats import BY_SUFFIX, PNM, Format
+from faceveil.media.formats import BY_SUFFIX, PNG, PNM, Format
 from faceveil.pipeline.face_lists.boxes import checked_box
 from faceveil.pipeline.finding import Listed
 from faceveil.pipeline.listing import list_picture
@@ -97,12 +97,13 @@ class _Work:
             most = max(_MOST_STEPS, getattr(self._variants.settings, name) or 0)
             if options.get(name, 0) > most:
                 raise UsageError(f"{name} is over this server's limit. Give at most {most}.")
-        parts = self._variants.parts(**options)
-        if parts.settings.aligned and (faces or target not in (None, BY_SUFFIX[".png"])):
+        settings = self._variants.settings_with(**options)
+        if settings.aligned and (faces or target not in (None, PNG)):
             raise UsageError("aligned makes the picture one face, in PNG. Drop box and format.")
         with self._budget.opened(content) as picture:
             listed = Listed(faces, knows_frames=False) if faces else None
-            outcome = parts.flow().hide(picture, target, listed)
+            # Only now, so that a body which is no picture loads no network and makes no key.
+            outcome = self._variants.parts(**options).flow().hide(picture, target, listed)
             if strict and not outcome.faces:
                 raise PictureError("shows no face that was found, so strict withholds it.")
             counts = Counter[str](face.status for face in outcome.faces)
