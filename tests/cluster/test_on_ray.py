@@ -67,8 +67,7 @@ def album(s3, tmp_path_factory):
 
 
 def start(cluster, *words, **options):
-    command = [sys.executable, "-m", "faceveil", "hide", *map(str, words), "--ray"]
-    command += [cluster.address] if cluster else []
+    command = [sys.executable, "-m", "faceveil", "hide", *map(str, words), "--ray", cluster.address]
     return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options)
 
 
@@ -209,6 +208,12 @@ def test_the_stage_runs_in_a_users_pipeline(cluster):
 
 def test_without_an_address_a_private_cluster_does_the_work(s3, tmp_path):
     source = put(tmp_path / "one.png")
-    finish(start(None, source, "-o", "s3://faces/one.jpg", "--seed", 5), 0)
+    jobs = f"""
+from faceveil.cluster import ClusterHider
+ClusterHider(seed=5).hide_files({str(source)!r}, "s3://faces/one.jpg")
+ClusterHider(seed=5).hide_files("s3://faces/one.jpg", "again/")
+"""
+    subprocess.run([sys.executable, "-c", jobs], cwd=tmp_path, check=True, timeout=400)
+    assert tree(tmp_path / "again") == ["one.jpg"]
     expected = faceveil.hide(source, tmp_path / "one.jpg", seed=5).content
     assert s3.open_input_file("faces/one.jpg").read() == expected

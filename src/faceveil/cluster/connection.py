@@ -16,6 +16,12 @@ from faceveil.core.errors import UsageError
 
 LOCAL = "local"
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
+_PRIVATE = {
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # On every system, this means loopback only.
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_AUTH_MODE": "token",
+    "RAY_AUTH_TOKEN": secrets.token_hex(32),  # Ray reads it once in a process.
+}
 _QUIET: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
 
 
@@ -46,16 +52,10 @@ def _environment(**variables: str) -> Iterator[None]:
 @contextmanager
 def connected(address: str) -> Iterator[None]:
     """A connection that the caller has made already is used, and left open."""
-    private = {
-        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # On every system, this means loopback only.
-        "RAY_USAGE_STATS_ENABLED": "0",
-        "RAY_AUTH_MODE": "token",
-        "RAY_AUTH_TOKEN": secrets.token_hex(32),
-    }
     if _is_connected():
         yield
         return
-    with _environment(**private if address == LOCAL else {}), TemporaryDirectory() as folder:
+    with _environment(**_PRIVATE if address == LOCAL else {}), TemporaryDirectory() as folder:
         import ray  # It reads those variables as it is imported.
 
         try:
