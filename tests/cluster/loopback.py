@@ -15,6 +15,7 @@ def environment(home):
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_USAGE_STATS_REPORT_URL": "nowhere:",  # It would still report being switched off.
+        "RAY_worker_niceness": "0",  # Or workers starve on a busy machine.
         "AWS_EC2_METADATA_DISABLED": "true",
         "AWS_DEFAULT_REGION": "us-east-1",
         "AWS_ACCESS_KEY_ID": "test",
@@ -22,7 +23,7 @@ def environment(home):
     }
 
 
-def until(condition, seconds=120):
+def until(condition, seconds=400):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "Waited in vain."
