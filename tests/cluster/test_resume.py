@@ -20,7 +20,9 @@ class Bucket(dict):
 
     def get_file_info(self, wanted):
         if not isinstance(wanted, str):
-            return [self.get_file_info(key) for key in self if key.startswith(f"{wanted.base_dir}/")]
+            return [
+                self.get_file_info(key) for key in self if key.startswith(f"{wanted.base_dir}/")
+            ]
         size = len(self.get(wanted, b""))
         return SimpleNamespace(path=wanted, is_file=wanted in self, size=size, mtime_ns=0)
 
@@ -48,7 +50,9 @@ def test_resume_trusts_only_objects_that_the_job_wrote(monkeypatch):
             yield from worker._share([ticket]).items()
 
     monkeypatch.setattr(objects, "_file_system", lambda endpoint, name: bucket)
-    monkeypatch.setattr(Worker, "_ask", lambda w, asked, entry: asked == "record" and w.desk(*entry))
+    monkeypatch.setattr(
+        Worker, "_ask", lambda w, asked, entry: asked == "record" and w.desk(*entry)
+    )
     monkeypatch.setattr(driver, "connected", nullcontext)
     monkeypatch.setattr(driver, "cluster_sizing", lambda device: Sizing(1, 0, 1))
     monkeypatch.setattr(driver, "open_desk", open_desk)
@@ -62,7 +66,9 @@ def test_resume_trusts_only_objects_that_the_job_wrote(monkeypatch):
         run()
     with pytest.raises(faceveil.UsageError, match=r"s3://b/out/a\.png: exists"):
         run()
-    assert [file.output for file in run(resume=True).files] == [f"s3://b/out/{n}.png" for n in "abc"]
+    assert [file.output for file in run(resume=True).files] == [
+        f"s3://b/out/{n}.png" for n in "abc"
+    ]
     assert worked == ["a", "b", "b", "c"]
     assert all(is_gone(portrait(), frames(bucket[f"b/out/{name}.png"])[0]) for name in "abc")
     assert b'"written": 3' in bucket["b/report.json"]
