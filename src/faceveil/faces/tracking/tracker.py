@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+import cv2
 import numpy as np
 
 from faceveil.core.arrays import Floats, Pixels
@@ -46,9 +47,10 @@ def track(scanner: Scanner, glances: Iterable[Glance], rate: float) -> Tracked:
 def look_of(picture: Pixels, row: Floats) -> Floats:
     """A thumbnail of what is in a sighting's box."""
     left, top, right, bottom = (max(int(edge), 0) for edge in row[:4].tolist())
-    step = max((right - left) // (4 * _LOOK_SIDE), 1)
-    part = picture[top:bottom:step, left:right:step, 1]
-    return thumbnail(part, _LOOK_SIDE) if part.size else np.zeros((_LOOK_SIDE,) * 2, np.float32)
+    if not (part := picture[top:bottom, left:right]).size:
+        return np.zeros((_LOOK_SIDE,) * 2, np.float32)
+    # OpenCV averages fast only at whole ratios.
+    return thumbnail(cv2.resize(part, (4 * _LOOK_SIDE,) * 2)[..., 1], _LOOK_SIDE)
 
 
 class _Tracker:

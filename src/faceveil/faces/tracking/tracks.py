@@ -74,10 +74,16 @@ def by_frame(tracks: Iterable[Track]) -> Iterator[list[Track]]:
 
 def distances(these: Floats, those: Floats) -> Floats:
     """Between all pairs, in sizes of the larger face. Faces of unlike size are far apart."""
-    one, other = sightings.sizes(these)[:, None], sightings.sizes(those)
-    apart = np.linalg.norm(sightings.centres(these)[:, None] - sightings.centres(those), axis=2)
-    growth = np.abs(np.log(one / other))
-    return np.where(growth < 0.7, apart / np.maximum(one, other) + growth / 4, np.inf)
+    (here, one), (there, other) = _places(these), _places(those)
+    apart = np.abs(here[:, None] - there) / np.maximum(one[:, None], other)
+    growth = np.abs(np.log(one)[:, None] - np.log(other))
+    return np.where(growth < 0.7, apart + growth / 4, np.inf)
+
+
+def _places(rows: Floats) -> tuple[Floats, Floats]:
+    """Centres as complex numbers, which is several times faster in a crowd, and sizes."""
+    left, top, right, bottom = rows[:, :4].T.astype(np.float32)
+    return (left + right + 1j * (top + bottom)) / 2, np.maximum(right - left, bottom - top)
 
 
 def paired(costs: Floats, limit: float) -> dict[int, int]:
