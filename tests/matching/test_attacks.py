@@ -3,13 +3,24 @@ import pytest
 from galleries import folders
 
 from faceveil.audit.datasets import open_dataset
+from faceveil.audit.moment_matching import Shape, unrotations
 from faceveil.audit.page import audit_page
 from faceveil.audit.template_attacks import Arena
 from faceveil.audit.templates import audit_templates, findings_of, forms_of
 from faceveil.core.arrays import unit
 from faceveil.core.match_options import GalleryOptions
 from faceveil.keys import Key
+from faceveil.matching.keying import Keying
 from faceveil.training.dct_weights import learn_weights
+
+
+def test_moments_undo_even_a_whitened_rotation_of_skewed_features():
+    rng = np.random.default_rng(0)
+    shapes = np.geomspace(0.2, 8, 8)
+    plain, public = (rng.gamma(shapes, size=(2, 20_000, 8)) - shapes) / np.sqrt(shapes)
+    keyed = plain @ Keying(Key(bytes(32)), 8).rotation
+    *_, guess = unrotations(Shape(keyed, 8), Shape(public, 8))
+    assert (unit(keyed @ guess) * unit(plain)).sum(1).mean() > 0.9
 
 
 def test_axes_undo_a_rotation_unless_it_follows_whitening():

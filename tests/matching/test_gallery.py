@@ -86,6 +86,7 @@ def test_wrong_keys_and_networks_are_refused(cli, tmp_path):
     assert cli("match", "g.db", people, "--key", own, "--model", DATA / "builtin.onnx").code == 0
     assert "holds no gallery" in cli("match", "typo.db", people).err
     assert not (tmp_path / "typo.db").exists()
+    assert "http://" in cli("enroll", "localhost:8000", people).err
 
 
 def test_list_remove_and_rekey(cli, tmp_path):
@@ -224,3 +225,11 @@ def test_released_galleries_still_open_and_need_no_pytorch(tmp_path):
     probe = folders(tmp_path / "probe", [1])
     copy = shutil.copytree(STORED, tmp_path / "stored")
     subprocess.run([sys.executable, "-c", code, probe], cwd=copy, check=True)
+
+
+def test_the_manuals_example_runs(tmp_path, monkeypatch):
+    for photo in (ASTRONAUT, HOPPER):
+        put(tmp_path / "examples" / photo.name, Image.open(photo))
+    monkeypatch.chdir(tmp_path)
+    exec((ROOT / "docs/matching.md").read_text().split("```python")[1].split("```")[0], {})
+    assert Gallery("staff.db", key="staff.key").labels() == {"Eileen": 1}

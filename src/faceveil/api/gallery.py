@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -64,6 +65,8 @@ def _keeper(place: PathName) -> Keeper:
         from faceveil.matching.remote import RemoteGallery
 
         return RemoteGallery(place)
+    if isinstance(place, str) and re.fullmatch(r"[\w.-]+:\d+/?", place):
+        raise UsageError("looks like a server. Put http:// before it, or ./ for a file.", place)
     return GalleryFile(Path(place))
 
 

@@ -1,5 +1,6 @@
 """Enrolling, matching and calibrating files and folders from Python."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
@@ -18,10 +19,13 @@ from faceveil.matching.thresholds import measured_rivalry
 from faceveil.pipeline.inputs import Input, collect
 from faceveil.pipeline.workers import Progress
 
+log = logging.getLogger(__name__)
+
 Record = TypeVar("Record", Labelling, Searching)
 Inputs = PathName | Iterable[PathName]
 FEWEST_TO_CALIBRATE = 20
 _MOST_OWN_PROBES = 4096
+_MOST_HIDDEN = 4000  # See the attacks in docs/matching.md.
 
 
 @dataclass
@@ -95,6 +99,12 @@ def enroll(
     opened = Gallery(gallery, **options)
     labels, problems = labelled_pictures(inputs, labelling)
     opened.create()
+    if opened.key and opened.keeper.summary().entries + len(labels) > _MOST_HIDDEN:
+        log.warning(
+            "Past %d entries, whoever holds a gallery may work out its key from public photos. "
+            "Split it under several keys, or see `faceveil audit --templates`.",
+            _MOST_HIDDEN,
+        )
     result, people = Enrolment(opened.key, problems=problems), set[str]()
     for batch in _portraits(opened, labels, problems, progress):
         added = opened.store(batch)

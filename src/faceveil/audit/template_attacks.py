@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from faceveil.audit.key_recovery import AXIS_COUNTS, fitted_rotation, principal_axes
+from faceveil.audit.key_recovery import fitted_rotation
+from faceveil.audit.moment_matching import Shape, axes_for, unrotations
 from faceveil.audit.scores import FEWEST_PEOPLE, Trial, centred
 from faceveil.core.arrays import Floats
 
@@ -60,12 +61,11 @@ class Arena:
             return Finding(attack, entries, self._scores(guess, redrawn, form), redrawn)
 
         yield finding("inversion", None, stored)
-        public_axes = principal_axes(form.plain[self.public])
+        public = Shape(form.plain[self.public], axes_for(form.plain[self.public]))
         everyone = len(self.gallery)
         for size in [size for size in SIZES if size < 0.9 * everyone] + [min(everyone, SIZES[-1])]:
-            axes = principal_axes(form.stored[self.gallery[:size]])
-            counts = [count for count in AXIS_COUNTS if count <= min(size, len(self.public))]
-            guesses = (stored @ axes[:, :count] @ public_axes[:, :count].T for count in counts)
+            seen = Shape(form.stored[self.gallery[:size]], len(public.spreads))
+            guesses = (stored @ guess for guess in unrotations(seen, public))
             tried = [finding("principal axes", size, guess) for guess in guesses]
             yield max(tried, key=lambda one: max(s["auc"] for s in one.figures.values()))
         # The known faces are of other people than the scored ones.

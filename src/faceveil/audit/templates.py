@@ -158,7 +158,8 @@ def _sections(found: dict[str, list[Finding]], kind: str) -> list[Section]:
     text = (
         f"Raw templates are {raw}. The attacker has public photos of other people from the same "
         "set. Inversion redraws faces from the stored numbers. The other attacks first guess the "
-        "rotation, from the population's principal axes or from templates whose photos are known. "
+        "rotation, from the population's principal axes and third moments, or from templates "
+        "whose photos are known. "
         "Picture compares a redrawing with its source, and Person a recovered template with "
         "another photo. An AUC of 0.5 is chance. The attacks are simple, so these are lower bounds."
     )

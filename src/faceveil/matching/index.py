@@ -18,9 +18,8 @@ class Index:
     """Keeps the 16-bit floats of the file, since a scan is as fast as memory can be read."""
 
     def __init__(self, length: int) -> None:
-        self._padding = -length % _LANES
         self._flat = faiss.IndexScalarQuantizer(
-            length + self._padding, faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT
+            length + -length % _LANES, faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT
         )
         self._batches: list[Floats] = [np.zeros(0, int)]
 
@@ -37,7 +36,13 @@ class Index:
         """For each probe, the `top` nearest people with their best scores, best first."""
         if not len(self) or not len(probes):
             return [{} for _ in probes]
-        return self._search(self._padded(probes), top, top * _WIDER)
+        # A thread takes a probe, and one with nothing to do costs milliseconds on a busy machine.
+        threads = faiss.omp_get_max_threads()
+        faiss.omp_set_num_threads(min(threads, len(probes)))
+        try:
+            return self._search(self._padded(probes), top, top * _WIDER)
+        finally:
+            faiss.omp_set_num_threads(threads)
 
     @cached_property
     def rivalry(self) -> Rivalry | None:
@@ -66,4 +71,6 @@ class Index:
         return results
 
     def _padded(self, templates: Floats) -> Floats:
-        return np.pad(templates, [(0, 0), (0, self._padding)])
+        padded = np.zeros((len(templates), self._flat.d), np.float32)
+        padded[:, : templates.shape[1]] = templates
+        return padded

@@ -51,9 +51,10 @@ class GalleryFile:
 
     def summary(self) -> Summary:
         if self._file.is_blank():
-            return Summary(None, "")
+            return Summary(None, "", 0)
         with self._file.transaction() as database:
-            return Summary(_stamp_of(database), _revision_of(database))
+            (entries,) = database.execute("SELECT count(*) FROM entries").fetchone()
+            return Summary(_stamp_of(database), _revision_of(database), entries)
 
     def create(self, stamp: Stamp) -> Stamp:
         self._file.make()

@@ -84,6 +84,7 @@ class Found(_Sent):
 class Summary(_Sent):
     stamp: Stamp | None  # None until the first enrolment.
     revision: str  # Changes with every change of the entries.
+    entries: int
 
 
 class Keeper(Protocol):
