@@ -14,10 +14,10 @@ from faceveil.matching.keying import Keying
 from faceveil.training.dct_weights import learn_weights
 
 
-def test_moments_undo_even_a_whitened_rotation_of_skewed_features():
+def test_moments_undo_even_a_whitened_rotation_of_faces_that_come_in_kinds():
     rng = np.random.default_rng(0)
-    shapes = np.geomspace(0.2, 8, 8)
-    plain, public = (rng.gamma(shapes, size=(2, 20_000, 8)) - shapes) / np.sqrt(shapes)
+    faces = rng.normal(size=(30, 8))[rng.integers(30, size=20_000)]
+    plain, public = np.split(np.linalg.svd(faces - faces.mean(0), full_matrices=False)[0], 2)
     keyed = plain @ Keying(Key(bytes(32)), 8).rotation
     *_, guess = unrotations(Shape(keyed, 8), Shape(public, 8))
     assert (unit(keyed @ guess) * unit(plain)).sum(1).mean() > 0.9
