@@ -9,7 +9,7 @@ from faceveil.core.method_options import DomcoOptions, FremOptions
 from faceveil.core.options import Checked, flag, option, several
 from faceveil.core.video_options import VideoOptions
 
-MethodName = Literal["decoy", "solid", "frem", "mosaic", "blur"]
+MethodName = Literal["decoy", "solid", "frem", "domco", "mosaic", "blur"]
 Shape = Literal["box", "ellipse"]
 Device = Literal["auto", "cpu", "cuda", "mps"]
 

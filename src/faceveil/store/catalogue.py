@@ -19,12 +19,12 @@ class Entry:
 
 
 _FROM_CELEBA_HQ = {
-    "convolutional": "7e376db637f652b16b846a5392f0b80c88fb45981084ea0d03035b6bab234335",
-    "codebook": "7e376db637f652b16b846a5392f0b80c88fb45981084ea0d03035b6bab234335",
-    "attention": "7e376db637f652b16b846a5392f0b80c88fb45981084ea0d03035b6bab234335",
-    "convolutional-augmented": "7e376db637f652b16b846a5392f0b80c88fb45981084ea0d03035b6bab234335",
-    "codebook-augmented": "7e376db637f652b16b846a5392f0b80c88fb45981084ea0d03035b6bab234335",
-    "parser": "49e4bddd3bbf1aad59476858c51a49bc64ceec65af3c3758aa4d7ff910a6f5ab",
+    "convolutional": "8a2410acc9a8ef546f8920d2eece778abef64a7124c56bfae1e92d3936040da1",
+    "codebook": "ee7d2b5c7e465b531e70bd22d3aced2c87c68f201464e637dfceb54e4b5a31aa",
+    "attention": "d2d906c0caa08aea693882d45ee020abe25d49e471f80f69a6c652863b058caa",
+    "convolutional-augmented": "3105922e409ce34c88dba5d9af6714ed1f9f0af875b976b69a42217363d7a346",
+    "codebook-augmented": "df3b501dcc4efe13270a9da139844155c04e5e45a035e0ee30875d2829bed8a7",
+    "parser": "8a425dc4b1fffa780b111190ec0b07de48c18493ac2bcb83433ba69fa495179e",
 }
 CATALOGUE = {
     entry.name: entry
@@ -40,7 +40,7 @@ CATALOGUE = {
             "builtin-judge",
             "recogniser",
             "builtin-judge.onnx",
-            "867fea11db9329e40d928b1bedf6c241df5b84842353a98af7de8e5285aedacd",
+            "11573f86f112842344cf530a0cc9e572691417ee3be7a58464d803838d5f358b",
             "non-commercial research only (trained on CelebA and FairFace)",
         ),
         Entry(

@@ -1,7 +1,5 @@
 """What `faceveil train` does: from folders to a file of weights."""
 
-import csv
-import io
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,15 +12,14 @@ from PIL import Image
 from faceveil.core.arrays import Floats, Pixels
 from faceveil.core.documents import read_text
 from faceveil.core.errors import UsageError
-from faceveil.core.settings import Recognising
 from faceveil.core.training_options import RestorerOptions, TrainingOptions
 from faceveil.faces.align import BORDER, TEMPLATE, align, alignment, resized
 from faceveil.networks.built import weights
 from faceveil.networks.built.restorers import FAMILIES, PARSER_CLASSES, SIDE
 from faceveil.networks.from_torch import pick_device
-from faceveil.networks.recogniser import Recogniser
 from faceveil.pipeline.inputs import collect
 from faceveil.pipeline.plan import require_writable, write_output
+from faceveil.pipeline.sheet import FILE_HEADINGS, Sheet
 from faceveil.pipeline.workers import Progress
 from faceveil.training.export import as_onnx
 from faceveil.training.loop import Run
@@ -65,12 +62,11 @@ class Training:
         faces = _stacked(from_portraits(paths, lambda _, rgb, at: _bordered(rgb, at)).values())
 
         def train(run: Run) -> bytes:
-            identify = Recogniser(Recognising()).network.differentiable(run.device)
             pace = {"pace": _FINE_TUNING_PACE} if options.start else {}
-            train_restorer(network, faces, identify, run, options.augment, **pace)
+            train_restorer(network, faces, run, options.augment, **pace)
             return weights.to_bytes(network)
 
-        self._finish(1500, train)
+        self._finish(2800, train)
 
     def parser(self, masks: Path) -> None:
         """Each picture's mask is the PNG of its name, whose values are the classes."""
@@ -91,12 +87,15 @@ class Training:
     def age(self, labels: Path) -> None:
         """`labels` is FairFace's CSV, with `file`, `age` and `gender`."""
         present, known = set(self._paths(labels)), {}
-        for line, row in enumerate(csv.DictReader(io.StringIO(read_text(labels))), 2):
+        layout = (FILE_HEADINGS, ("age",), ("gender",))
+        sheet = Sheet.find(read_text(labels), labels, [layout], "Give file, age and gender.")
+        for line, row in sheet.rows():
+            file, age, gender = (row[column] for column in sheet.columns)
             try:
-                group = _GROUPS.index(_GROUPS_AS_DATES.get(row["age"], row["age"]))
-                known[self.folder / row["file"]] = group, ("Female", "Male").index(row["gender"])
-            except (KeyError, ValueError, TypeError):
-                problem = f"line {line} lacks FairFace's file, age or gender. Give its label file."
+                group = _GROUPS.index(_GROUPS_AS_DATES.get(age, age))
+                known[self.folder / file] = group, ("female", "male").index(gender.lower())
+            except ValueError:
+                problem = f"line {line} has no FairFace age group, or no gender. Correct it."
                 raise UsageError(problem, labels) from None
         listed = [path for path in known if path in present]
         aligned = from_portraits(listed, lambda _, rgb, points: align(rgb, points))

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 
 import numpy as np
+import onnx
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -13,12 +14,14 @@ from faceveil.faces.align import BORDER
 from faceveil.methods.cells import Grid
 from faceveil.methods.domco.degradations import Degrader
 from faceveil.networks.built.restorers import PARSER_CLASSES, SIDE, Parser
+from faceveil.networks.from_onnx import onnx_module
+from faceveil.store.catalogue import CATALOGUE
+from faceveil.store.files import pull
 from faceveil.training.jitter import as_input, framing, recoloured, reframed
 from faceveil.training.loop import Run, fit
 
 BATCH, _GROUP = 24, 4  # The faces of a group share one degradation.
-_IDENTIFIED = 6  # The recogniser costs more than the restorer, so it sees only these of a batch.
-_IDENTITY_WEIGHT = 0.25
+_IDENTITY_WEIGHT = 0.35
 _CELL_PIXELS = (4, 16)
 _KINDS: tuple[Degradation, ...] = ("area", "nearest", "chain")
 _KIND_ODDS = (0.65, 0.25, 0.1)
@@ -36,21 +39,20 @@ def _degraded(faces: Tensor, augment: bool, rng: np.random.Generator) -> Tensor:
     return degrader.enlarged(degrader.spoiler(cells.shape, rng)(cells).clamp(-1, 1))
 
 
-def train_restorer(
-    restorer: nn.Module,
-    faces: Tensor,
-    identify: Callable[[Tensor], Tensor],
-    run: Run,
-    augment: bool,
-    pace: float = 0.6,
-) -> None:
-    """`identify` is a recogniser with gradients."""
+def _recogniser_layers(device: torch.device) -> Callable[[Tensor], tuple[Tensor, ...]]:
+    """The built-in recogniser's last map and features, without its costly mirrored second pass."""
+    model = onnx.shape_inference.infer_shapes(onnx.load(pull(CATALOGUE["builtin"])))
+    last = {node.op_type: node.output[0] for node in model.graph.node}
+    first = next(node for node in model.graph.node if node.op_type == "Conv").input[0]
+    part = onnx.utils.Extractor(model).extract_model([first], [last["Add"], last["Gemm"]])
+    layers = onnx_module(part, device)
+    return lambda pictures: layers(pictures[..., BORDER:-BORDER, 2 * BORDER : -2 * BORDER])
 
-    def features(pictures: Tensor) -> Tensor:
-        inner = pictures[:: BATCH // _IDENTIFIED, :, BORDER:-BORDER, BORDER:-BORDER]
-        return torch.stack(
-            [identify(face) for face in (inner.cpu().permute(0, 2, 3, 1) / 2 + 0.5).split(1)]
-        )
+
+def train_restorer(
+    restorer: nn.Module, faces: Tensor, run: Run, augment: bool, pace: float = 0.6
+) -> None:
+    layers = _recogniser_layers(run.device)
 
     def loss(remaining: float) -> Tensor:
         rng = np.random.default_rng(torch.initial_seed())
@@ -62,11 +64,13 @@ def train_restorer(
         for pictures in (clean, degraded):
             pictures[-_GROUP:] = reframed(pictures[-_GROUP:], grid)
         restored = restorer(degraded.to(run.device, memory_format=torch.channels_last))
-        error: Tensor = (restored - clean.to(run.device)).abs().mean()
-        if remaining == 1:  # Until the output is a face, a recogniser has nothing to teach.
-            return error
-        cosine = functional.cosine_similarity(features(restored), features(clean)).mean()
-        return error + _IDENTITY_WEIGHT * (1 - cosine).to(run.device)
+        clean = clean.to(run.device)
+        error: Tensor = (restored - clean).abs().mean()
+        for ours, theirs in zip(layers(restored), layers(clean), strict=True):
+            error = error + _IDENTITY_WEIGHT * (
+                1 - functional.cosine_similarity(ours, theirs).mean()
+            )
+        return error
 
     fit(restorer, loss, run, pace)
 

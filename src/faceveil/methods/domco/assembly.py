@@ -13,11 +13,14 @@ from faceveil.faces.yunet import Scanner
 from faceveil.methods.domco.bounds import Activations
 from faceveil.methods.domco.losses import Critics
 from faceveil.methods.domco.method import Domco
+from faceveil.networks.built.restorers import SIDE
 from faceveil.networks.description import Preparation
 from faceveil.networks.from_torch import pick_device
 from faceveil.networks.network import OnnxNetwork
 from faceveil.networks.recogniser import Recogniser
 from faceveil.networks.restorer import SURROGATES, open_parser, open_restorer
+
+_PARSER_SCALE = 3.4  # Makes the paper's bound of 1.5 about 30 dB from the plain mosaic.
 
 
 def open_domco(settings: Settings, recogniser: Recogniser, scanner: Callable[[], Scanner]) -> Domco:
@@ -31,6 +34,7 @@ def open_domco(settings: Settings, recogniser: Recogniser, scanner: Callable[[],
     critics = Critics(
         lambda picture: parser(picture.to(device)).cpu(),
         _activations(settings.perceptual, device) if settings.perceptual else own_activations,
+        1 if settings.perceptual else _PARSER_SCALE,
         recogniser,
         recogniser.network.differentiable(device),
     )
@@ -51,7 +55,7 @@ def _activations(path: Path, device: torch.device) -> Activations:
 
     try:
         outputs = onnx_module(with_outputs(path, description.outputs), device)
-        activations(torch.zeros(1, 3, 112 + 2 * BORDER, 112 + 2 * BORDER))
+        activations(torch.zeros(1, 3, SIDE, SIDE))
     except Exception as error:  # Each operator that onnx2fx lacks fails in its own way.
         problem = f"cannot be differentiated ({error}). Export it in float32."
         raise ModelError(problem, path) from error

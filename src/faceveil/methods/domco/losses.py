@@ -28,6 +28,7 @@ Loss = Callable[[Tensor], Tensor]  # Takes the restored face with its border: 12
 class Critics:
     parse: Callable[[Tensor], Tensor]
     activations: Activations
+    distance_scale: float
     recogniser: Recogniser
     identify: Differentiable
 

@@ -72,11 +72,6 @@ class Domco:
         check = self._check(source[BORDER:-BORDER, BORDER:-BORDER])
         # The published method has no check, so that its results can be measured as they are.
         protects = not settings.paper
-        if protects:
-            # Video is encoded long after this, so it gets no other check.
-            saved = region.as_saved(pixels)
-            if not check(resized(saved) if landmarks is None else align(saved, landmarks)).is_kept:
-                return Declined("A restorer still brought this face back.")
         box = region.face.box
         placed = None if landmarks is None else (landmarks - box[:2]) / box.size
         return Hidden(pixels, Promise(steps, check, protects, placed))
@@ -99,7 +94,7 @@ class Domco:
     def _optimised(self, scene: Scene, objective: Callable[[Tensor], Tensor], steps: int) -> Tensor:
         def features(change: Tensor) -> Tensor:
             view = scene.view(scene.picture(change), _BORDERED, SIDE)
-            return perceptual_features(self.critics.activations(view))
+            return self.critics.distance_scale * perceptual_features(self.critics.activations(view))
 
         settings, change = self.settings, scene.no_change
         bound: Bound

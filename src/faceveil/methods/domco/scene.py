@@ -16,7 +16,7 @@ from faceveil.networks.from_torch import as_tensor
 
 
 def _signed(pixels: Pixels) -> Tensor:
-    return 2 * as_picture(pixels) - 1
+    return 2 * as_picture(pixels).float() - 1
 
 
 def _shortened(matrix: Tensor, length: int) -> Tensor:
