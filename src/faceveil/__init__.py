@@ -1,4 +1,4 @@
-"""Hide faces in photos so that they cannot be brought back."""
+"""Hide faces in photos and video so that they cannot be brought back."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -11,11 +11,16 @@ from faceveil.core.settings import Job, Settings
 if TYPE_CHECKING:
     from faceveil.api.gallery import Candidate, Gallery, Match
     from faceveil.api.hiding import Hider, Result, hide, hide_files
+    from faceveil.api.keys import fit_key
     from faceveil.api.matching import Calibration, Enrolment, calibrate, enroll, match
     from faceveil.api.reading import Comparison, detect, detect_files, mean_face, new_key, verify
+    from faceveil.api.transform import HideFaces
+    from faceveil.audit.result import Audit
+    from faceveil.audit.run import run_audit
 
 __version__ = "0.1.0"
 __all__ = [
+    "Audit",
     "Box",
     "Calibration",
     "Candidate",
@@ -26,6 +31,7 @@ __all__ = [
     "FaceveilError",
     "FileReport",
     "Gallery",
+    "HideFaces",
     "Hider",
     "Job",
     "Match",
@@ -39,19 +45,22 @@ __all__ = [
     "detect",
     "detect_files",
     "enroll",
+    "fit_key",
     "hide",
     "hide_files",
     "match",
     "mean_face",
     "new_key",
+    "run_audit",
     "verify",
 ]
+_API = ("hiding", "reading", "keys", "transform", "gallery", "matching")
 
 
 def __getattr__(name: str) -> Any:
     """Imports the API on first use, so that `faceveil --help` need not wait for OpenCV."""
     if name in __all__:
-        for module in ("hiding", "reading", "gallery", "matching"):
-            if found := getattr(import_module(f"faceveil.api.{module}"), name, None):
+        for module in (*(f"api.{name}" for name in _API), "audit.run"):
+            if found := getattr(import_module(f"faceveil.{module}"), name, None):
                 return found
     raise AttributeError(f"module 'faceveil' has no attribute {name!r}")
