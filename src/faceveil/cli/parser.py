@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 from faceveil import __version__
-from faceveil.cli import commands, hiding, keys, matching, serving, training
+from faceveil.cli import auditing, commands, completion, hiding, keys, matching, serving, training
 from faceveil.cli.arguments import EXIT_CODES, add_command, add_family, add_files
 from faceveil.cli.options import add_options
 from faceveil.core.settings import Finding, Job, Recognising
@@ -39,7 +39,7 @@ def build_parser() -> ArgumentParser:
     mean.add_argument("--aligned", action="store_true", help="Each input is one aligned face.")
     add_options(mean, "files", Job, {"overwrite"})
 
-    for family in (matching, serving, training, keys):
+    for family in (auditing, matching, serving, training, keys, completion):
         family.add_commands(top)
 
     models = add_family(top, "models", "List, download and locate networks.")
