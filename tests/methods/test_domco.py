@@ -1,6 +1,7 @@
 import io
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 import torch
@@ -16,7 +17,7 @@ from faceveil.methods.domco.bounds import Perceptual
 from faceveil.methods.domco.degradations import Degrader
 from faceveil.networks.recogniser import Recogniser
 from faceveil.networks.restorer import ATTACKERS, open_restorer
-from faceveil.networks.samples import portraits
+from faceveil.networks.samples import blends, portraits
 
 ONE, OTHER = portraits()
 CPU = torch.device("cpu")
@@ -38,11 +39,14 @@ def colours(pixels):
 @pytest.mark.parametrize("name", ATTACKERS)
 def test_our_restorers_are_real_threats(name):
     restorer = open_restorer(name, CPU)
-    for face in (ONE, OTHER):
+    judge, gains = Recogniser(faceveil.Settings()), []
+    for face in (ONE, OTHER, *blends()[:10]):
         mosaic = aligned(face, "mosaic", cells=14).pixels
-        restored = restorer.restore(mosaic)
-        assert psnr(restored, face) > psnr(mosaic, face) + 0.5
-        assert similarity(restored, face, "builtin") > similarity(mosaic, face, "builtin") + 0.1
+        smoothed = cv2.GaussianBlur(mosaic, (0, 0), 3)
+        gains.append(
+            (judge.read(restorer.restore(mosaic)) - judge.read(smoothed)) @ judge.read(face)
+        )
+    assert np.mean(gains) > 0.15
 
 
 def test_it_is_a_true_mosaic_that_an_unseen_restorer_fails_on():
