@@ -7,16 +7,17 @@ import argparse
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
 
-import av
 import cv2
 import httpx
 from harness import FACEVEIL, run
 from sets import each, row
+from video_scale import RE_ENCODE
 
 import faceveil
 
@@ -43,16 +44,6 @@ def folder_of(photos, folder):
 
 def recode_photos(folder):
     each(lambda path: cv2.imencode(".jpg", cv2.imread(path)), list(folder.iterdir()))
-
-
-def recode_video(path, output):
-    with av.open(path) as source, av.open(output, "w") as target:
-        video = source.streams.video[0]
-        stream = target.add_stream("libx264", video.average_rate, {"preset": "veryfast"})
-        stream.width, stream.height, stream.thread_type = video.width, video.height, "AUTO"
-        for frame in source.decode(video):
-            target.mux(stream.encode(frame))
-        target.mux(stream.encode())
 
 
 @contextmanager
@@ -127,7 +118,7 @@ class Timings:
                 command("hide", clip, "-o", self.fresh()),
                 seconds(faceveil.hide_files, clip, self.fresh()),
                 None,
-                seconds(recode_video, clip, self.fresh() / "floor.mp4"),
+                run(sys.executable, "-c", RE_ENCODE, clip, self.fresh() / "floor.mp4").seconds,
                 self.blurry(clip),
             )
 

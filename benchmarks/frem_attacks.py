@@ -80,6 +80,8 @@ def main():
     for _ in range(3):
         line_up("features alone, plain key", pairs, unit(clean @ space.turn(Key())), plain, public)
 
+    listed = (given.lfw / "pairs.txt").read_text().splitlines()[1:]
+    (faces / "pairs.txt").write_text("\n".join(listed[::2]))
     audit = run_audit(
         faces / "pairs.txt",
         given.work / "audit.html",

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from faceveil.audit.result import Audit
     from faceveil.audit.run import run_audit
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Audit",
     "Box",

@@ -19,7 +19,6 @@ from faceveil.media.formats import format_for
 from faceveil.media.picture import to_8_bits
 from faceveil.media.pillow_frames import image_from_frame
 from faceveil.media.read import Source, read_picture
-from faceveil.media.video.containers import is_video
 from faceveil.media.write import encode_picture
 from faceveil.pipeline.batch import Batch
 from faceveil.pipeline.face_lists.boxes import checked_box
@@ -133,9 +132,7 @@ class Hider:
         job = job or Job()
         batch = Batch(paths, place, self.settings, job, is_folder)
         self._continue_key(batch)
-        if self.settings.method == "frem":
-            sources = (task.source.path for task in batch.tasks)
-            self._parts.population = [path for path in sources if not is_video(path)]
+        self._parts.population = [task.source.path for task in batch.tasks]
         if batch.needs_detector:
             self._parts.detector()
         hider = FileHider(self._parts.flow(), job, batch.protected_ids)

@@ -33,7 +33,7 @@ class Parts:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.own_key: Path | None = None  # Made for this run, where no key option was given.
-        self.population: Sequence[Path] = ()  # The job's pictures, which that key is fitted to.
+        self.population: Sequence[Path | bytes] = ()  # What that key is fitted to.
         self.in_use: list[str] = []
         self._lock, self._flow_lock = threading.Lock(), threading.Lock()
         self._flow: PhotoFlow | None = None

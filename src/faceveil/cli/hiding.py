@@ -18,7 +18,7 @@ def add_commands(top: Any) -> None:
     hide.usage, hide.epilog = "faceveil hide INPUT... [-o OUT] [options]", EXIT_CODES
     add_files(
         hide,
-        "A folder or, for one picture, a file whose suffix picks the format. "
+        "A folder or, for one picture or video, a file whose suffix picks the format. "
         "Default: NAME.hidden.EXT beside a picture, and NAME.hidden beside a folder.",
     )
     add_options(hide, "files", Job)

@@ -85,7 +85,7 @@ class ClusterHider(Hider):
             raise UsageError(with_uris(error.problem), file) from None
         self._require_harmless(batch, job, disk)
         self._continue_key(batch)
-        self._parts.population = _Population(batch.tasks, self._store)  # type: ignore[assignment]
+        self._parts.population = _Population(batch.tasks, self._store)
         with connected(self._address):
             report = self._run(batch, job, disk, progress)
         report.key, report.tools = self.key, "on Ray"

@@ -29,10 +29,11 @@ class Decoy:
     def _hide(self, region: Region) -> Hidden:
         grid = Grid.over(region, self.cells)
         shape = len(grid.columns) - 1, len(grid.rows) - 1
-        backdrop, any_visible = _backdrop(region)
+        backdrop = _backdrop(region)
         pattern = _placed_pattern(region, grid, shape)
-        skin = _skin(region.rng.random(), backdrop if any_visible else None)
-        colours = cv2.resize(backdrop, shape) * pattern[..., :1] + skin * pattern[..., 1:]
+        skin = _skin(region.rng.random(), backdrop)
+        around = _NEUTRAL if backdrop is None else cv2.resize(backdrop, shape)
+        colours = around * pattern[..., :1] + skin * pattern[..., 1:]
         grain = region.rng.normal(0, 0.06, (*pattern.shape[:2], 1))
         return Hidden(grid.drawn(colours + (colours + 25) * grain))
 
@@ -45,15 +46,15 @@ def _spreading() -> Floats:
     return weights
 
 
-def _backdrop(region: Region) -> tuple[Floats, bool]:
+def _backdrop(region: Region) -> Floats | None:
     """A coarse picture in which the visible colours have spread over the covered part."""
     size, nearest = (_SAMPLES, _SAMPLES), cv2.INTER_NEAREST_EXACT
     visible = cv2.resize(region.covered.view(np.uint8), size, interpolation=nearest).ravel() == 0
     if not visible.any():
-        return np.full((*size, 3), _NEUTRAL, np.float32), False
+        return None
     samples = cv2.resize(region.pixels, size, interpolation=nearest).reshape(-1, 3)[visible]
     weights = _spreading()[visible].T
-    return (weights @ samples / weights.sum(1, keepdims=True)).reshape(*size, 3), True
+    return np.asarray(weights @ samples / weights.sum(1, keepdims=True)).reshape(*size, 3)
 
 
 def _skin(lightness: float, backdrop: Floats | None) -> Floats:

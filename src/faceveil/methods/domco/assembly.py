@@ -20,7 +20,8 @@ from faceveil.networks.network import OnnxNetwork
 from faceveil.networks.recogniser import Recogniser
 from faceveil.networks.restorer import SURROGATES, open_parser, open_restorer
 
-_PARSER_SCALE = 3.4  # Makes the paper's bound of 1.5 about 30 dB from the plain mosaic.
+# These make a bound of 1.5 about 30 dB. Perceptual steps get more change out of the same distance.
+_SCALE, _PAPER_SCALE = 2.7, 4.05
 
 
 def open_domco(settings: Settings, recogniser: Recogniser, scanner: Callable[[], Scanner]) -> Domco:
@@ -34,12 +35,14 @@ def open_domco(settings: Settings, recogniser: Recogniser, scanner: Callable[[],
     critics = Critics(
         lambda picture: parser(picture.to(device)).cpu(),
         _activations(settings.perceptual, device) if settings.perceptual else own_activations,
-        1 if settings.perceptual else _PARSER_SCALE,
+        1 if settings.perceptual else _PAPER_SCALE if settings.paper else _SCALE,
         recogniser,
         recogniser.network.differentiable(device),
     )
     surrogates = [open_restorer(one, device) for one in chosen]
-    return Domco(settings, surrogates, open_restorer("convolutional", device), critics, scanner)
+    return Domco(
+        settings, surrogates, open_restorer("convolutional", device), critics, scanner, device
+    )
 
 
 def _activations(path: Path, device: torch.device) -> Activations:

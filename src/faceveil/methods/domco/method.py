@@ -44,6 +44,7 @@ class Domco:
     examiner: Restorer  # Checks the saved face.
     critics: Critics
     scanner: Callable[[], Scanner]
+    device: torch.device
     name = "domco"
     reads_face = True
 
