@@ -30,7 +30,7 @@ def test_its_numbers_are_standard_normal_and_differ_by_purpose():
     [
         ("", "syntax error"),
         ("[]", "not a .faceveil-key. file"),
-        ('{"format": "faceveil-key", "version": 2}', "Upgrade faceveil"),
+        ('{"format": "faceveil-key", "version": 3}', "Upgrade faceveil"),
         ('{"format": "faceveil-key", "version": 1, "secret": "abcd"}', "damaged secret"),
         ("[" * 100_000, "nested too deeply"),
     ],

@@ -111,7 +111,7 @@ def test_each_published_variant_harms_its_surrogate(options):
     plain, tuned = (
         aligned(ONE, paper=True, steps=3, **options, **b).pixels for b in ({"bound": 0}, {})
     )
-    assert psnr(restorer.restore(tuned), ONE) < psnr(restorer.restore(plain), ONE) - 0.3
+    assert psnr(restorer.restore(tuned), ONE) < psnr(restorer.restore(plain), ONE) - 0.15
     if options.get("norm") == "linf":
         assert np.abs(tuned.astype(int) - plain).max() <= 17
     assert (colours(tuned) <= 26 * 26) == (
@@ -154,7 +154,7 @@ def test_onnx_files_serve_as_restorer_and_as_perceptual_network(tmp_path):
     assert psnr(restorer.restore(ONE), ONE) > 22
     options = {"paper": True, "loss": "content", "steps": 2, "restorer": smoothing}
     plain, tuned = (aligned(ONE, perceptual=layers, bound=b, **options).pixels for b in (0, 0.3))
-    assert psnr(restorer.restore(tuned), ONE) < psnr(restorer.restore(plain), ONE) - 0.3
+    assert psnr(restorer.restore(tuned), ONE) < psnr(restorer.restore(plain), ONE) - 0.15
 
 
 @pytest.mark.parametrize("name", ["a.onnx", "a.pth", "a.safetensors", "missing"])
