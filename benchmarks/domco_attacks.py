@@ -48,7 +48,7 @@ def main():
     parser.add_argument("lfw", help="The pairs file.")
     parser.add_argument("judge", help="A recogniser that nothing was trained or tuned against.")
     parser.add_argument("--celeba-hq", help="The retrained attacker's own photos.")
-    parser.add_argument("--cells", type=int, nargs="*", default=[4, 6, 8, 14])
+    parser.add_argument("--cells", type=int, nargs="*", default=[6, 8])
     parser.add_argument("--pairs", type=int, default=600)
     parser.add_argument("--lessons", type=int, default=500, help="Outputs that it trains on.")
     parser.add_argument("--speed", action="store_true")

@@ -8,6 +8,7 @@ import torch
 from pictures import ASTRONAUT
 
 import faceveil
+from faceveil.networks.assignment import assign
 from faceveil.networks.network import open_model
 from faceveil.networks.samples import blends, portraits
 from faceveil.store.catalogue import DATA
@@ -129,3 +130,12 @@ def test_a_description_declares_predictions(tmp_path):
 def test_muddles_are_refused(options, cause):
     with pytest.raises(faceveil.FaceveilError, match=cause):
         aligned(ONE, **options)
+
+
+def test_an_attribute_network_replaces_the_age_networks_gender():
+    settings = faceveil.Settings(method="frem", model=["builtin-age", Classes()])
+    assigned = assign(settings, ["age", "attributes"])
+    assert [(network.name[-7:], task) for network, task in assigned] == [
+        ("ge.onnx", "age"),
+        ("Classes", "attributes"),
+    ]

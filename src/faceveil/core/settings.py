@@ -125,7 +125,7 @@ class Hiding(Checked):
     )
     cells: int | None = option(
         None,
-        "Cells across the face, for decoy, mosaic and domco. Default: 6, or 8 for domco.",
+        "Cells across the face, for decoy, mosaic and domco. Default: 6.",
     )
     aligned: bool = option(
         False,

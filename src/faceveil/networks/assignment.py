@@ -37,6 +37,10 @@ def assign(settings: Recognising, tasks: Sequence[Task]) -> list[Assignment]:
             raise UsageError(f"{problem} Add that task, or drop this --model.", network.name)
         assigned += [(network, task) for task in declared if task in tasks]
     left = [task for task in tasks if task not in {task for _, task in assigned}]
+    if len(bare) > len(left):  # Then a network of its own replaces another's second task.
+        firsts = dict(reversed(assigned)).values()
+        left = [task for task in tasks if task not in firsts]
+        assigned = [(one, task) for one, task in assigned if task not in left]
     if bare and len(tasks) == 1:
         assigned += [(network, tasks[0]) for network in bare]
     elif len(bare) == len(left):

@@ -13,6 +13,7 @@ from faceveil.core.settings import Settings
 from faceveil.faces.align import BORDER, TEMPLATE, align, resized
 from faceveil.faces.landmarks import landmark_estimates
 from faceveil.faces.yunet import Scanner
+from faceveil.methods.cells import DEFAULT_CELLS
 from faceveil.methods.domco.bounds import (
     Bound,
     LargestChange,
@@ -27,7 +28,7 @@ from faceveil.networks.built.restorers import SIDE
 from faceveil.networks.from_torch import gradient_threads
 from faceveil.networks.restorer import Restorer
 
-DEFAULT_CELLS, PAPER_CELLS = 8, 25  # The paper's 32 span a wider crop.
+PAPER_CELLS = 25  # The paper's 32 span a wider crop.
 DEFAULT_STEPS, PAPER_STEPS = 10, 20
 DEFAULT_BOUND, DEFAULT_LEVELS = 1.5, 16
 SMALLEST_FACE = 32
