@@ -13,6 +13,7 @@ from PIL import Image
 
 import faceveil
 from faceveil.audit.key_recovery import AXIS_COUNTS, principal_axes
+from faceveil.audit.moment_matching import Shape, unrotations
 from faceveil.audit.run import run_audit
 from faceveil.audit.scores import centred
 from faceveil.core.arrays import unit
@@ -76,9 +77,17 @@ def main():
     sets.row("clean, XDR, ODR", *(pairs.accuracy(*reader) for reader in readers))
     plain, public = (unit(features @ space.axes * space.scales) for features in (clean, public))
     sets.row("Principal axes", *AXIS_COUNTS)
-    line_up("saved outputs, fitted key", pairs, outputs, plain, public)
-    for _ in range(3):
-        line_up("features alone, plain key", pairs, unit(clean @ space.turn(Key())), plain, public)
+    people = [path.name.rpartition("_")[0] for path in (given.work / "public").iterdir()]
+    one_each = public[np.unique(people, return_index=True)[1]]
+    unfitted = unit(clean @ space.turn(Key()))
+    for name, photos in (("all photos", public), ("one of each person", one_each)):
+        line_up(f"saved outputs, {name}", pairs, outputs, plain, photos)
+        line_up(f"features under a plain key, {name}", pairs, unfitted, plain, photos)
+    guesses = unrotations(*(Shape(rows, len(space.scales)) for rows in (outputs, public)))
+    sets.row(
+        "third moments",
+        *(pairs.accuracy(centred(outputs @ m), centred(plain), True) for m in guesses),
+    )
 
     listed = (given.lfw / "pairs.txt").read_text().splitlines()[1:]
     (faces / "pairs.txt").write_text("\n".join(listed[::2]))

@@ -14,6 +14,8 @@ MOST_FACES = 10_000
 # With fewer, the fit costs accuracy, and the outputs' axes are mostly noise anyway.
 PEOPLE_PER_AXIS = 3
 _PASSES = 6
+_STRETCH = 0.1
+_MOST_SHARE = 10  # The weight of one person's photos, in people for each axis.
 
 
 def fewest_people(recogniser: Recogniser) -> int:
@@ -33,7 +35,7 @@ def fit_population(recogniser: Recogniser, features: Floats) -> Fit | None:
     if people < fewest_people(recogniser):
         return None
     # One person with very many photos must not be flattened away.
-    weights = (2 * people / length / photos).clip(max=1)
+    weights = (_MOST_SHARE * people / length / photos).clip(max=1)
     weights /= weights.sum()
     white = unit(features @ space.axes * space.scales)
     mean = unit(weights @ white)
@@ -43,4 +45,7 @@ def fit_population(recogniser: Recogniser, features: Floats) -> Fit | None:
         balanced = unit(white @ balance)
         variances, axes = np.linalg.eigh((length - 1) * balanced.T @ (balanced * weights[:, None]))
         balance = balance @ (axes * variances.clip(1) ** -0.5) @ axes.T
-    return Fit(space.scales, space.axes, balance)
+    # The axes would still come in their old order, so a slight secret stretch shuffles them.
+    secret = np.linalg.qr(np.random.default_rng().standard_normal((length, length)))[0]
+    stretch = secret * np.linspace(1 - _STRETCH, 1 + _STRETCH, length) @ secret.T
+    return Fit(space.scales, space.axes, balance @ stretch)
