@@ -37,6 +37,11 @@ _BOTTOM_FIELD_FIRST = (3, 5)
 _CONVERTIBLE_MATRICES = (1, 4, 7, 9)  # The others are BT.601, or are taken for it.
 _MOST_THREADS = 4  # Each holds frames of its own.
 
+# PyAV 18, the last for Python 3.11, would refuse tags that are not UTF-8. Later ones take them.
+_LENIENT_TAGS: dict[str, Any] = (
+    {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
+)
+
 
 class Video:
     """Making one decodes the first frame. Each walk through the frames opens the file anew."""
@@ -78,7 +83,7 @@ class Video:
         try:
             # With the format named and the path absolute, FFmpeg opens no playlist and no address.
             name, demuxer = str(self.path.absolute()), self.container.demuxer
-            with av.open(name, format=demuxer, metadata_errors="replace") as source:
+            with av.open(name, format=demuxer, **_LENIENT_TAGS) as source:
                 yield source, _main_stream(source)
         except av.FFmpegError as error:
             raise damaged(str(error.strerror).lower()) from error
