@@ -7,6 +7,7 @@ from faceveil.core.errors import FaceveilError, ModelError, PictureError, UsageE
 from faceveil.core.face import Box, Face
 from faceveil.core.report import FaceReport, FileReport, Report
 from faceveil.core.settings import Job, Settings
+from faceveil.core.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from faceveil.api.gallery import Candidate, Gallery, Match
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     from faceveil.audit.result import Audit
     from faceveil.audit.run import run_audit
 
-__version__ = "0.2.0"
 __all__ = [
     "Audit",
     "Box",

@@ -10,11 +10,11 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.security import HTTPBearer
 from starlette.requests import ClientDisconnect
 
-from faceveil import __version__
 from faceveil.api.sharing import Variants
 from faceveil.core.errors import FaceveilError, ModelError, PictureError
 from faceveil.core.runtime import core_count
 from faceveil.core.serving_options import Hosting
+from faceveil.core.version import __version__
 from faceveil.server.guard import Access, Guard, refusal
 from faceveil.server.picture_routes import picture_router
 
