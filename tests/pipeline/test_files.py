@@ -172,7 +172,10 @@ def test_a_killed_job_is_resumed(cli, stop):
     for index in range(30):
         put(f"in/{index}.jpg")
     command = ["hide", "in", "-o", "out", "--workers", "1"]
+    # A shell's background jobs inherit an ignored SIGINT.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     job = subprocess.Popen([sys.executable, "-m", "faceveil", *command], stderr=subprocess.DEVNULL)
+    signal.signal(signal.SIGINT, before)
     while job.poll() is None and not list(Path("out").glob("*.jpg")):
         time.sleep(0.005)
     job.send_signal(stop)
